@@ -1,0 +1,2 @@
+/** The inlined wasm module. The build generates what is behind `#wasm-bytes`. */
+export function wasmBytes(): Uint8Array<ArrayBuffer>;
