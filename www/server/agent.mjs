@@ -45,7 +45,7 @@ export class ScriptedAgent {
   }
 
   async #work() {
-    for (let text; (text = this.#inbox.shift()) !== undefined; ) {
+    for (let text; (text = this.#inbox.shift()) !== undefined;) {
       const turn = (this.#turn = new Turn(this.#emit, this.#pace));
       this.#emit({ type: 'run-started' });
       try {

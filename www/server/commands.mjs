@@ -19,7 +19,8 @@ const SHAPES = new Map([
   ['approve-tool', ({ toolCallId }) => typeof toolCallId === 'string'],
   [
     'reject-tool',
-    ({ toolCallId, reason }) => typeof toolCallId === 'string' && typeof (reason ?? '') === 'string',
+    ({ toolCallId, reason }) =>
+      typeof toolCallId === 'string' && typeof (reason ?? '') === 'string',
   ],
   ['submit-elicitation', ({ elicitationId }) => typeof elicitationId === 'string'],
   ['abort', (/** @type {Frame} */ _frame) => true],

@@ -85,7 +85,10 @@ export class Turn {
     this.emit({ type: 'tool-call', ...call });
     try {
       if (needsApproval) {
-        const answer = await this.#ask(`tool ${toolCallId}`, { type: 'approval-required', ...call });
+        const answer = await this.#ask(`tool ${toolCallId}`, {
+          type: 'approval-required',
+          ...call,
+        });
         this.emit({ type: 'input-resolved', toolCallId, approved: answer.type === 'approve-tool' });
         if (answer.type === 'reject-tool') {
           outcome = { ok: false, result: answer.reason || 'Rejected.' };
