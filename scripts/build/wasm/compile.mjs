@@ -1,9 +1,11 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { rustEnv, WASM_TARGET, wasmBindgenPath } from '../../tools/rust.mjs';
 import { root, run } from '../../tools/shell.mjs';
 import { CRATE, glueDir, targetDir } from '../paths.mjs';
+import { prune } from './prune.mjs';
+import { withoutSymbols } from './symbols.mjs';
 
 /** Rust source to wasm and its JavaScript glue. */
 export function compile() {
@@ -13,8 +15,10 @@ export function compile() {
     // Panic locations would otherwise carry this machine's folders into the package.
     `--remap-path-prefix=${root}=`,
     `--remap-path-prefix=${env.CARGO_HOME ?? join(homedir(), '.cargo')}=`,
-    // One data segment for each constant, so that the unused ones can be told apart later.
-    '-Clink-arg=--no-merge-data-segments',
+    // Pruning needs to know what refers to what.
+    '-Clink-arg=--emit-relocs',
+    // Constants lie above the stack, so a smaller one shortens every address in the code.
+    '-Clink-arg=-zstack-size=262144',
   ];
   run(
     'cargo',
@@ -24,7 +28,12 @@ export function compile() {
     },
   );
 
+  const wasm = readFileSync(join(targetDir, WASM_TARGET, 'release', `${CRATE}.wasm`));
+  // Before wasm-bindgen, which then writes no glue for what only panics used.
+  prune(wasm);
+  const pruned = join(targetDir, `${CRATE}.wasm`);
+  writeFileSync(pruned, withoutSymbols(wasm));
+
   rmSync(glueDir, { recursive: true, force: true });
-  const compiled = join(targetDir, WASM_TARGET, 'release', `${CRATE}.wasm`);
-  run(wasmBindgen, [compiled, '--target=web', '--omit-default-module-path', '--out-dir', glueDir]);
+  run(wasmBindgen, [pruned, '--target=web', '--omit-default-module-path', '--out-dir', glueDir]);
 }

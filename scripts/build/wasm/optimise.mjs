@@ -8,6 +8,7 @@ export function optimise() {
   const module = binaryen.readBinary(readFileSync(boundWasmFile));
   binaryen.setOptimizeLevel(2);
   binaryen.setShrinkLevel(2);
+  binaryen.setZeroFilledMemory(true);
   module.optimize();
   writeFileSync(shortNamesFile, JSON.stringify(shortenNames(module)));
   if (!module.validate()) throw new Error('The optimised module is invalid.');

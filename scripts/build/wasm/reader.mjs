@@ -1,6 +1,7 @@
 // Just enough of the wasm binary format to find sections, function bodies and names.
 
-export const SECTION = { custom: 0, code: 10 };
+export const HEADER_LENGTH = 8;
+export const SECTION = { custom: 0, export: 7, code: 10, data: 11 };
 const FUNCTION_NAMES = 1;
 
 export class Reader {
@@ -39,33 +40,36 @@ export class Reader {
     return Array.from({ length: this.number() }, item);
   }
 
-  /** The sections, or subsections, from here to the end. */
-  sections() {
-    const sections = [];
-    while (this.offset < this.bytes.length) {
-      sections.push({ id: this.number(), content: new Reader(this.chunk()) });
+  /**
+   * The first section, or subsection, with this id from here on.
+   * @param {number} id
+   * @param {string} [name] Of a custom section.
+   */
+  section(id, name) {
+    const rest = new Reader(this.bytes.subarray(this.offset));
+    while (rest.offset < rest.bytes.length) {
+      const found = rest.number();
+      const content = new Reader(rest.chunk());
+      if (found === id && (name === undefined || content.text() === name)) return content;
     }
-    return sections;
+    throw new Error(`The module has no section "${name ?? id}". Was it stripped?`);
   }
 }
+
+/** @param {Uint8Array} wasm */
+export const sectionsOf = (wasm) => new Reader(wasm.subarray(HEADER_LENGTH));
 
 /**
  * The functions that a module defines. Each body is a view of the module's own bytes.
  * @param {Uint8Array<ArrayBuffer>} wasm A module with a name section.
  */
 export function readFunctions(wasm) {
-  const sections = new Reader(wasm.subarray(8)).sections();
-  const code = sections.find(({ id }) => id === SECTION.code)?.content;
-  const names = sections
-    .find(({ id, content }) => id === SECTION.custom && content.text() === 'name')
-    ?.content.sections()
-    .find(({ id }) => id === FUNCTION_NAMES)?.content;
-  if (!code || !names) throw new Error('The module has no function names. Was it stripped?');
-
+  const code = sectionsOf(wasm).section(SECTION.code);
+  const names = sectionsOf(wasm).section(SECTION.custom, 'name').section(FUNCTION_NAMES);
   const nameByIndex = new Map(names.list(() => [names.number(), names.text()]));
   const imports = WebAssembly.Module.imports(new WebAssembly.Module(wasm));
   const first = imports.filter(({ kind }) => kind === 'function').length;
   return code
     .list(() => code.chunk())
-    .map((body, index) => ({ name: nameByIndex.get(first + index) ?? '', body }));
+    .map((body, nth) => ({ index: first + nth, name: nameByIndex.get(first + nth) ?? '', body }));
 }
