@@ -125,7 +125,10 @@ class FaultProxy {
     if (!blackHoled) server.connect(this.#targetPort, '127.0.0.1');
     const link = { client, server, request: '', blackHoled };
     this.links.add(link);
-    client.once('data', (chunk) => (link.request = chunk.toString('latin1').split('\r\n')[0] ?? ''));
+    client.once(
+      'data',
+      (chunk) => (link.request = chunk.toString('latin1').split('\r\n')[0] ?? ''),
+    );
     this.#relay(link, client, server, 'up');
     this.#relay(link, server, client, 'down');
   }
