@@ -1,0 +1,1 @@
+globalThis.run = (socket) => globalThis.converse(globalThis.conversationEventStream, socket);
