@@ -57,7 +57,7 @@ export async function bundle(outdir) {
   // esbuild cannot split CommonJS, so the chunks are converted one by one and keep their names.
   await build({
     ...common,
-    entryPoints: Object.keys(metafile.outputs),
+    entryPoints: Object.keys(metafile.outputs).map((file) => join(root, file)),
     format: 'cjs',
     inject: [join(here, 'runtime', 'text-codecs.mjs')],
     plugins: [
@@ -67,8 +67,8 @@ export async function bundle(outdir) {
           plugin.onResolve({ filter: /^(react|\.\/chunk-.*)$/ }, () => ({ external: true })),
       },
     ],
-    // Comments would name the temporary folder that the chunks are read from.
-    minifyWhitespace: true,
+    // Comments would otherwise name the temporary folder that the chunks are read from.
+    absWorkingDir: outdir,
     outdir: join(outdir, 'cjs'),
   });
   writeFileSync(join(outdir, 'cjs', 'package.json'), '{ "type": "commonjs" }\n');

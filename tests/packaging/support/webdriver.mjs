@@ -38,7 +38,8 @@ export async function evaluateIn(browser, url, script, ...args) {
   const driver = launch(tmpdir(), command[0], command.slice(1));
 
   async function call(method, path, body) {
-    const options = { method, body: body && JSON.stringify(body) };
+    const headers = { 'content-type': 'application/json' };
+    const options = { method, headers, body: body && JSON.stringify(body) };
     const response = await fetch(`http://127.0.0.1:${port}${path}`, options);
     const { value } = await response.json();
     if (!response.ok) throw new Error(`${browser}: ${value.error}: ${value.message}`);
