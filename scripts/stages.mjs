@@ -84,7 +84,7 @@ export const stages = {
   size: () => check(process.execPath, ['scripts/size.mjs']),
   node: () => nodeTests('node'),
   browser: () => nodeTests('browser', tools.chromiumPath),
-  demo: () => nodeTests('demo', tools.chromiumPath),
+  demo: () => nodeTests('demo', tools.chromiumPath, tools.agentServerPython),
   server: () => nodeTests('server', tools.chromiumPath, tools.nginxPath, tools.agentServerPython),
   packaging: () =>
     nodeTests(
