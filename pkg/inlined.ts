@@ -1,0 +1,4 @@
+import { wasmBytes } from '#wasm-bytes';
+import { supplyBytes } from './wasm.js';
+
+supplyBytes(wasmBytes);

@@ -1,0 +1,224 @@
+//! Everything about a conversation that does not depend on its protocol.
+
+use super::{
+    event::{Event, GapReason},
+    event_log::EventLog,
+    outbox::Entry,
+    requests::Requests,
+    snapshot::{RunStatus, Snapshot, Status},
+    transcript::Transcript,
+};
+use crate::{Millis, client::Effect, connection::Connection, error::Error, value::Value};
+use std::collections::VecDeque;
+
+/// About one display frame.
+const PUBLISH_INTERVAL: Millis = 16;
+
+pub struct Chat<J> {
+    pub link: Connection<J>,
+    pub transcript: Transcript<J>,
+    pub requests: Requests<J>,
+    pub outbox: Vec<Entry<J>>,
+    pub events: EventLog<J>,
+    pub effects: VecDeque<Effect<J>>,
+    pub status: Status,
+    pub run_status: RunStatus,
+    pub tools: J,
+    pub was_ready: bool,
+    /// What happened before `connect()` goes to the transcript only.
+    pub in_history: bool,
+    /// Tickets of `connect()` calls.
+    pub(super) connecting: Vec<J>,
+    pub(super) error: Option<J>,
+    /// Whether `error` is about the link, and so ends with a reconnect.
+    link_failed: bool,
+    /// An earlier connection's transcript, shown while the history loads again.
+    stand_in: Option<J>,
+    /// The latest snapshot, while it is true.
+    snapshot: Option<J>,
+    publish_at: Option<Millis>,
+    next_publication: Millis,
+}
+
+impl<J: Value> Chat<J> {
+    /// `earlier` is the last snapshot of an earlier connection, and `serial` its row counter.
+    pub fn new(link: Connection<J>, earlier: &J, serial: u32, max_items: u32) -> Self {
+        let mut requests = Requests { open: Vec::new(), last_serial: 0 };
+        for (field, key) in
+            [("pendingApproval", "toolCallId"), ("pendingElicitation", "elicitationId")]
+        {
+            if let Some(event) = earlier.get(field).present() {
+                requests.add(event.get(key), event, key == "toolCallId", None);
+            }
+        }
+        let was = earlier.get("runStatus");
+        Self {
+            link,
+            transcript: Transcript::new(&earlier.get("transcript"), serial, max_items),
+            requests,
+            outbox: Vec::new(),
+            events: EventLog::default(),
+            effects: VecDeque::new(),
+            status: if earlier.get("status").is("error") {
+                Status::Error
+            } else if earlier.get("status").is("closed") {
+                Status::Closed
+            } else {
+                Status::Idle
+            },
+            run_status: if was.is("running") { RunStatus::Running } else { run_status(&was) },
+            tools: earlier.get("tools").present().unwrap_or_else(J::list),
+            was_ready: false,
+            in_history: false,
+            connecting: Vec::new(),
+            error: None,
+            link_failed: false,
+            stand_in: None,
+            snapshot: None,
+            publish_at: None,
+            next_publication: 0,
+        }
+    }
+
+    pub fn now(&self) -> Millis {
+        self.link.now()
+    }
+
+    /// Notes a change. It is published a frame later, never at once: a slow render would otherwise
+    /// make every frame of a burst look overdue.
+    pub fn touch(&mut self) {
+        self.snapshot = None;
+        self.publish_at.get_or_insert(self.link.now() + PUBLISH_INTERVAL);
+    }
+
+    /// Notes a change that the user is waiting to see.
+    pub fn touch_now(&mut self) {
+        self.snapshot = None;
+        self.publish_at = Some(self.next_publication);
+    }
+
+    pub fn emit(&mut self, event: Event<J>) -> Option<u64> {
+        self.touch();
+        self.emit_unseen(event)
+    }
+
+    /// For an event that changes nothing in the snapshot.
+    pub fn emit_unseen(&mut self, event: Event<J>) -> Option<u64> {
+        (!self.in_history).then(|| self.events.push(event))
+    }
+
+    /// Opens an approval or an elicitation.
+    pub fn request_input(&mut self, key: J, event: J, is_approval: bool) {
+        let logged_at = self.emit(Event::Whole(event.clone()));
+        self.requests.add(key, event, is_approval, logged_at);
+    }
+
+    pub fn gap(&mut self, reason: GapReason) {
+        self.events.push(Event::Gap { reason });
+    }
+
+    /// Shows an error in the snapshot and in `events()`.
+    pub fn report(&mut self, error: &Error) -> J {
+        let error = self.link.raise(error);
+        self.events.push(Event::Error { error: error.clone() });
+        (self.error, self.link_failed) = (Some(error.clone()), false);
+        self.touch();
+        error
+    }
+
+    pub(super) fn report_loss(&mut self, error: &Error) {
+        self.report(error);
+        self.link_failed = true;
+    }
+
+    pub(super) fn clear_error(&mut self) {
+        if !self.link_failed {
+            self.error = None;
+        }
+    }
+
+    /// The server is about to replay everything, which replaces what an earlier connection left.
+    pub fn begin_history(&mut self) {
+        if self.transcript.rows.placed().next().is_some() {
+            self.stand_in = Some(self.transcript.publish());
+        }
+        self.transcript.restart();
+        self.requests.open.clear();
+        self.run_status = RunStatus::Idle;
+        self.in_history = true;
+    }
+
+    pub fn end_history(&mut self) {
+        self.in_history = false;
+        // The server cannot replay a message that never reached it.
+        if let Some(earlier) = self.stand_in.take() {
+            for row in earlier.members().filter(|row| row.get("delivery").is("failed")) {
+                self.transcript.rows.place(&row, 0);
+            }
+        }
+        for request in &mut self.requests.open {
+            if request.logged_at.is_none() {
+                request.logged_at = Some(self.events.push(Event::Whole(request.event.clone())));
+            }
+        }
+        self.touch();
+    }
+
+    /// The handshake is complete. After a takeover that nobody noticed, nothing changes.
+    pub fn ready(&mut self, session_id: Option<J>) {
+        if self.status == Status::Ready {
+            return;
+        }
+        (self.status, self.was_ready) = (Status::Ready, true);
+        if self.link_failed {
+            self.error = None;
+        }
+        self.events.push(Event::Ready { tools: self.tools.clone(), session_id });
+        for ticket in self.connecting.drain(..) {
+            self.effects.push_back(Effect::Settle(ticket, Ok(J::undefined())));
+        }
+        self.touch_now();
+    }
+
+    pub fn snapshot(&mut self) -> J {
+        if let Some(snapshot) = &self.snapshot {
+            return snapshot.clone();
+        }
+        let transcript = self.stand_in.clone().unwrap_or_else(|| self.transcript.publish());
+        // History may yet show that these were answered.
+        let pending = |is_approval| self.requests.pending(is_approval).filter(|_| !self.in_history);
+        let snapshot = J::from_data(&Snapshot {
+            status: self.status,
+            run_status: self.run_status,
+            tools: &self.tools,
+            transcript: &transcript,
+            pending_approval: pending(true),
+            pending_elicitation: pending(false),
+            error: self.error.as_ref(),
+        });
+        self.snapshot.insert(snapshot.frozen()).clone()
+    }
+
+    pub(super) fn publish_at(&self) -> Option<Millis> {
+        self.publish_at
+    }
+
+    /// A client's `last` snapshot does not wait its turn.
+    pub(super) fn poll_publication(&mut self, last: bool) -> Option<Effect<J>> {
+        let now = self.now();
+        self.publish_at.take_if(|at| last || *at <= now)?;
+        self.next_publication = now + PUBLISH_INTERVAL;
+        Some(Effect::Publish(self.snapshot()))
+    }
+}
+
+/// The state that a `run-finished` event's `status` leaves the agent in.
+pub fn run_status<J: Value>(status: &J) -> RunStatus {
+    let states = [
+        ("completed", RunStatus::Completed),
+        ("awaiting-input", RunStatus::AwaitingInput),
+        ("aborted", RunStatus::Aborted),
+        ("error", RunStatus::Error),
+    ];
+    states.iter().find(|(name, _)| status.is(name)).map_or(RunStatus::Idle, |(_, state)| *state)
+}

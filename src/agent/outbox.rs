@@ -1,0 +1,128 @@
+//! Commands whose fate is not known yet, in the order they were given.
+
+use super::{chat::Chat, command::Command, snapshot::Delivery};
+use crate::{
+    Millis,
+    client::Effect,
+    error::{Code, Error},
+    limits,
+    value::Value,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Queued,
+    Sent(Millis),
+    /// A message that the server has, and that still waits for the agent to be started.
+    Stored,
+}
+
+pub struct Entry<J> {
+    pub command: Command<J>,
+    pub bytes: u32,
+    pub progress: Progress,
+    pub tries: u32,
+    /// The newest request for input that the application can have meant.
+    pub known_through: u32,
+    ticket: J,
+}
+
+impl<J: Value> Chat<J> {
+    /// `max_message` is the protocol's limit for a message, in bytes.
+    pub(super) fn enqueue(&mut self, command: Command<J>, bytes: u32, max_message: u32, ticket: J) {
+        self.clear_error();
+        if let Err(error) = command.check() {
+            return self.refuse(ticket, &error);
+        }
+        let queued = self.outbox.iter().fold(bytes, |sum, entry| sum.saturating_add(entry.bytes));
+        let refusal = if bytes > max_message {
+            let message = "The message is over the server's limit. Shorten it or shrink its images";
+            Some(Error::new(Code::TooLarge, message))
+        } else if self.outbox.len() >= limits::OUTBOX_COMMANDS || queued > limits::OUTBOX_BYTES {
+            let message = "The outbox holds 1,000 commands or 64 MiB. Wait for the connection";
+            Some(Error::new(Code::QueueFull, message))
+        } else {
+            None
+        };
+        // Before the first connection, an answer can only mean what the history will show.
+        let known_through = if self.was_ready { self.requests.last_serial } else { u32::MAX };
+        if let Some(content) = command.content() {
+            self.transcript.add_local(command.id(), content);
+        }
+        if let Some(request) = command.answers().and_then(|key| self.requests.find(key, u32::MAX)) {
+            request.answered = true;
+        }
+        let progress = Progress::Queued;
+        self.outbox.push(Entry { command, bytes, progress, tries: 0, known_through, ticket });
+        if let Some(error) = refusal {
+            self.fail(self.outbox.len() - 1, &error);
+        }
+    }
+
+    /// Fails a command that never entered the outbox.
+    pub fn refuse(&mut self, ticket: J, error: &Error) {
+        let error = self.report(error);
+        self.effects.push_back(Effect::Settle(ticket, Err(error)));
+    }
+
+    pub fn find_command(&self, id: &J) -> Option<usize> {
+        self.outbox.iter().position(|entry| entry.command.id().same(id))
+    }
+
+    pub fn set_progress(&mut self, index: usize, progress: Progress) {
+        let Some(entry) = self.outbox.get_mut(index) else { return };
+        entry.progress = progress;
+        let delivery = match progress {
+            Progress::Queued => Delivery::Queued,
+            Progress::Sent(_) => {
+                entry.tries += 1;
+                Delivery::Sending
+            }
+            Progress::Stored => return,
+        };
+        self.transcript.mark(entry.command.id(), delivery);
+        self.touch();
+    }
+
+    fn take(&mut self, index: usize) -> Option<Entry<J>> {
+        self.touch();
+        (index < self.outbox.len()).then(|| self.outbox.remove(index))
+    }
+
+    pub fn succeed(&mut self, index: usize) -> Option<Command<J>> {
+        let Entry { command, ticket, .. } = self.take(index)?;
+        self.transcript.mark(command.id(), Delivery::Delivered);
+        self.effects.push_back(Effect::Settle(ticket, Ok(J::undefined())));
+        Some(command)
+    }
+
+    /// Marks the message, or shows again the request that the command was to answer.
+    pub fn fail(&mut self, index: usize, error: &Error) {
+        let error_code = error.code;
+        let error = self.report(error);
+        self.fail_with(index, error, error_code == Code::Unconfirmed);
+    }
+
+    fn fail_with(&mut self, index: usize, error: J, may_have_arrived: bool) {
+        let Some(Entry { command, ticket, known_through, .. }) = self.take(index) else { return };
+        let delivery = if may_have_arrived { Delivery::Unconfirmed } else { Delivery::Failed };
+        self.transcript.mark(command.id(), delivery);
+        if let Some(request) =
+            command.answers().and_then(|key| self.requests.find(key, known_through))
+        {
+            (request.answered, request.approved) = (false, false);
+        }
+        self.effects.push_back(Effect::Settle(ticket, Err(error)));
+    }
+
+    /// Fails everything, as the client ends with `error`.
+    pub(super) fn abandon_outbox(&mut self, error: &J) {
+        while let Some(entry) = self.outbox.first() {
+            if entry.tries > 0 && entry.progress != Progress::Stored {
+                self.fail(0, &Error::unconfirmed());
+            } else {
+                self.fail_with(0, error.clone(), false);
+            }
+        }
+    }
+}

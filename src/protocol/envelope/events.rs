@@ -1,0 +1,140 @@
+//! Applies an envelope server's events to the chat.
+
+use crate::{
+    agent::{
+        chat::{Chat, run_status},
+        command::text_content,
+        event::Event,
+        snapshot::{Item, RunStatus, ToolState},
+        transcript::{Call, Outcome},
+    },
+    value::Value,
+};
+
+/// Nothing where the event has the wrong shape.
+pub fn apply<J: Value>(chat: &mut Chat<J>, event: J) -> Option<()> {
+    let kind = event.text("type")?;
+    let is_reasoning = !kind.is("assistant-delta");
+    if !is_reasoning || kind.is("reasoning-delta") {
+        let (text, key) = (event.text("text")?, event.get("messageId"));
+        let transcript = &mut chat.transcript;
+        let draft = transcript.draft(&key).unwrap_or_else(|| {
+            let id = transcript.next_id();
+            transcript.start_draft(&key, &id, 0)
+        });
+        transcript.append(draft, &text, is_reasoning);
+    } else if kind.is("approval-required") {
+        let key = open_call(chat, &event, true)?;
+        chat.request_input(key, event, true);
+        return Some(());
+    } else if kind.is("elicitation-required") {
+        let key = event.text("elicitationId").unwrap_or_else(J::undefined);
+        chat.request_input(key, event, false);
+        return Some(());
+    } else {
+        apply_other(chat, &kind, &event)?;
+    }
+    chat.emit(Event::Whole(event));
+    Some(())
+}
+
+fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> {
+    let transcript = &mut chat.transcript;
+    if kind.is("assistant-message") {
+        let (text, key) = (event.text("text")?, event.get("messageId"));
+        if !transcript.finish_draft(&key, &text) {
+            let id = transcript.next_id();
+            transcript.start_draft(&key, &id, 0);
+            transcript.finish_draft(&key, &text);
+        }
+    } else if kind.is("assistant-reset") {
+        transcript.drop_draft(&event.get("messageId"));
+    } else if kind.is("user-message") {
+        let content = event.get("content");
+        let content = if content.is_string() { text_content(&content) } else { content };
+        content.is_list().then_some(())?;
+        let id = event.text("id").unwrap_or_else(|| transcript.next_id());
+        transcript.add_user(&id, &content, None);
+        chat.succeed(chat.find_command(&id).unwrap_or(usize::MAX));
+    } else if kind.is("tool-call") {
+        open_call(chat, event, false)?;
+    } else if kind.is("tool-result") {
+        let key = event.text("toolCallId")?;
+        if transcript.open_call(&key).is_none() {
+            open_call(chat, event, false);
+        }
+        let outcome =
+            Outcome { ok: event.get("ok").as_bool(), result: &event.get("result"), raw: None };
+        chat.transcript.finish_call(&key, ToolState::Done, &outcome);
+        chat.requests.close(&key);
+    } else if kind.is("input-resolved") {
+        let key = event.text("toolCallId").or_else(|| event.text("elicitationId"))?;
+        resolve(chat, &key, event.get("approved").as_bool());
+    } else if kind.is("status") {
+        if let Some(text) = event.text("message") {
+            let id = transcript.next_id();
+            transcript.add(&Item::Status { id: &id, text: &text, raw: None });
+        }
+    } else if kind.is("run-started") {
+        transcript.close_drafts();
+        if chat.run_status != RunStatus::AwaitingInput {
+            transcript.forget_ended_calls();
+        }
+        chat.run_status = RunStatus::Running;
+    } else if kind.is("run-finished") {
+        finish_run(chat, event);
+    }
+    Some(())
+}
+
+/// `tool-call` and `approval-required` may come in either order, or alone.
+fn open_call<J: Value>(chat: &mut Chat<J>, event: &J, needs_approval: bool) -> Option<J> {
+    let key = event.text("toolCallId")?;
+    let transcript = &mut chat.transcript;
+    let row = transcript.open_call(&key).cloned().unwrap_or_else(J::undefined);
+    let id = row.text("id").unwrap_or_else(|| transcript.next_id());
+    let name = event.text("toolName").or_else(|| row.text("toolName"));
+    let call = Call {
+        tool_call_id: &key,
+        tool_name: &name.unwrap_or_else(|| J::string("")),
+        args: &event.get("args").present().unwrap_or_else(|| row.get("args")),
+        raw: None,
+    };
+    let state = if needs_approval || chat.requests.find(&key, u32::MAX).is_some() {
+        ToolState::AwaitingApproval
+    } else if row.get("state").is("rejected") {
+        ToolState::Rejected
+    } else {
+        ToolState::Running
+    };
+    transcript.add_call(&id, &call, state, true);
+    Some(key)
+}
+
+/// Closes a request for input that somebody has answered.
+pub fn resolve<J: Value>(chat: &mut Chat<J>, key: &J, approved: Option<bool>) {
+    chat.requests.close(key);
+    let state = if approved == Some(false) { ToolState::Rejected } else { ToolState::Running };
+    chat.transcript.move_calls(Some(key), "awaiting-approval", state);
+}
+
+fn finish_run<J: Value>(chat: &mut Chat<J>, event: &J) {
+    let transcript = &mut chat.transcript;
+    transcript.close_drafts();
+    chat.run_status = match run_status(&event.get("status")) {
+        RunStatus::Idle => RunStatus::Completed,
+        status => status,
+    };
+    if chat.run_status == RunStatus::AwaitingInput {
+        return;
+    }
+    chat.requests.open.clear();
+    transcript.move_calls(None, "awaiting-approval", ToolState::Rejected);
+    transcript.move_calls(None, "running", ToolState::Done);
+    if chat.run_status == RunStatus::Error {
+        let text = event.text("error").or_else(|| event.get("error").text("message"));
+        let text = text.unwrap_or_else(|| J::string("The run failed."));
+        let id = transcript.next_id();
+        transcript.add(&Item::Error { id: &id, text: &text, raw: None });
+    }
+}

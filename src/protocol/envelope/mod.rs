@@ -1,0 +1,325 @@
+//! The envelope protocol: the handshake, `seq`, and the delivery of commands.
+
+mod events;
+
+use super::sequence::{Offer, Sequence};
+use crate::{
+    Millis,
+    agent::{
+        Protocol,
+        chat::Chat,
+        command::Command,
+        event::GapReason,
+        outbox::Progress,
+        snapshot::{Delivery, RunStatus},
+    },
+    client::{Effect, Replay},
+    connection::Checks,
+    error::{Code, Error},
+    limits,
+    value::Value,
+};
+use serde::Serialize;
+
+/// Without `ack`, an event this long after a write shows that the link outlived the write.
+const OUTLIVED: Millis = 1_000;
+/// A command with no sign of arrival for this long is reported as unconfirmed.
+const UNCONFIRMED_AFTER: Millis = 5_000;
+/// With `ack`, long enough for a dead link to be replaced and the command to be sent again.
+const UNACKNOWLEDGED_AFTER: Millis = 30_000;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+enum Control<'a, J> {
+    Open {
+        protocol_version: &'static str,
+        config: &'a J,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        session_api_key: Option<&'a J>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        after_seq: Option<f64>,
+    },
+    Ping,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Features {
+    resume: bool,
+    ack: bool,
+    ping: bool,
+}
+
+pub struct Envelope<J> {
+    config: J,
+    /// Those of the latest `ready`.
+    features: Features,
+    ready: bool,
+    sequence: Sequence<J>,
+    asked_after: Option<i64>,
+    /// The last event from before `connect()`, until it has come.
+    history_through: Option<i64>,
+    /// Without `resume`: the last `seq`, and whether the socket has changed since.
+    last_seq: Option<i64>,
+    reconnected: bool,
+    /// Without `ack`: messages reported as unconfirmed, which a slow server may yet act on.
+    overdue: Vec<J>,
+}
+
+impl<J: Value> Envelope<J> {
+    pub fn new(config: J) -> Self {
+        Self {
+            config,
+            features: Features::default(),
+            ready: false,
+            sequence: Sequence::default(),
+            asked_after: None,
+            history_through: None,
+            last_seq: None,
+            reconnected: false,
+            overdue: Vec::new(),
+        }
+    }
+
+    fn handle_ready(&mut self, chat: &mut Chat<J>, frame: &J) {
+        if !is_version_one(&frame.get("protocolVersion")) {
+            let message = "The server speaks another protocolVersion than 1. Update one of them";
+            return chat.link.fail(Error::new(Code::ProtocolMismatch, message));
+        }
+        let listed = frame.get("features");
+        let has = |name| listed.members().any(|feature| feature.is(name));
+        self.features = Features { resume: has("resume"), ack: has("ack"), ping: has("ping") };
+        self.ready = true;
+        chat.link.await_ready(false);
+        chat.tools = Some(frame.get("tools")).filter(J::is_list).unwrap_or_else(J::list);
+        chat.touch();
+
+        // Only a server that acts on an id once may be sent a command again.
+        while let Some(index) = chat.outbox.iter().position(|entry| entry.tries > 0)
+            && !self.features.ack
+        {
+            chat.fail(index, &Error::unconfirmed());
+        }
+
+        let (first, through) = (!chat.was_ready, frame.integer("throughSeq"));
+        self.reconnected = !first;
+        if self.features.resume && first {
+            chat.begin_history();
+            self.history_through = through;
+        }
+        chat.ready(frame.text("sessionId"));
+        if self.features.resume && through.is_some() && through < self.asked_after {
+            chat.gap(GapReason::NotReplayed);
+            self.history_through = None;
+            self.sequence.rewind();
+            chat.link.replace();
+        }
+        if self.history_through.is_none_or(|through| through < 1) {
+            chat.end_history();
+        }
+    }
+
+    fn handle_event(&mut self, chat: &mut Chat<J>, seq: Option<i64>, event: J) {
+        let Some(seq) = seq.filter(|_| self.features.resume) else {
+            self.follow(chat, seq);
+            return self.apply(chat, None, event);
+        };
+        match self.sequence.offer(seq, event) {
+            Offer::Next(event) => self.apply(chat, Some(seq), event),
+            Offer::AfterGap(event) => {
+                lose_events(chat);
+                self.apply(chat, Some(seq), event);
+            }
+            Offer::Early | Offer::EarlyAgain => return chat.link.replace(),
+            Offer::Known => return,
+        }
+        chat.link.progress();
+        while let Some((seq, event)) = self.sequence.pop() {
+            self.apply(chat, Some(seq), event);
+        }
+    }
+
+    /// Without `resume`, `seq` can only reveal a gap.
+    fn follow(&mut self, chat: &mut Chat<J>, seq: Option<i64>) {
+        let last = std::mem::replace(&mut self.last_seq, seq);
+        let continues = seq.is_some() && seq == last.map(|last| last + 1);
+        if continues {
+            chat.link.progress();
+        }
+        let skips = last.is_some() && seq > last && !continues;
+        if (std::mem::take(&mut self.reconnected) && !continues) || skips {
+            lose_events(chat);
+        }
+    }
+
+    fn apply(&mut self, chat: &mut Chat<J>, seq: Option<i64>, event: J) {
+        let history = self.history_through.zip(seq);
+        chat.in_history = history.is_some_and(|(through, seq)| seq <= through);
+        if !self.features.ack && !chat.in_history {
+            self.infer_arrivals(chat, &event);
+        }
+        if events::apply(chat, event).is_none() {
+            chat.report(&Error::invalid_frame());
+        }
+        if history.is_some_and(|(through, seq)| seq >= through) {
+            self.history_through = None;
+            chat.end_history();
+        }
+    }
+
+    /// With no `ack`, an event confirms a command unless it may have been on its way already.
+    fn infer_arrivals(&mut self, chat: &mut Chat<J>, event: &J) {
+        for id in self.overdue.drain(..) {
+            chat.transcript.mark(&id, Delivery::Delivered);
+        }
+        while let Some(entry) = chat.outbox.first()
+            && let Progress::Sent(at) = entry.progress
+        {
+            let answers = match &entry.command {
+                Command::Abort { .. } => event.get("type").is("run-finished"),
+                command => command.answers().is_some_and(|key| {
+                    event.get("type").is("tool-result") && event.get("toolCallId").same(key)
+                }),
+            };
+            let was_quiet = chat.run_status != RunStatus::Running;
+            if !(answers || was_quiet || chat.now() - at >= OUTLIVED) {
+                return;
+            }
+            confirm(chat, 0);
+        }
+    }
+
+    fn handle_error(chat: &mut Chat<J>, frame: &J) {
+        let error = Error::new(Code::Refused, "The server reported an error")
+            .about(&frame.detail("code"))
+            .about(": ")
+            .about(&frame.detail("message"));
+        match chat.find_command(&frame.get("id")) {
+            Some(index) => chat.fail(index, &error),
+            None => {
+                chat.transcript.mark(&frame.get("id"), Delivery::Failed);
+                chat.report(&error);
+            }
+        }
+    }
+
+    fn overdue_at(&self, chat: &Chat<J>) -> Option<Millis> {
+        let entry = chat.outbox.first()?;
+        let Progress::Sent(at) = entry.progress else { return None };
+        let patience = if self.features.ack { UNACKNOWLEDGED_AFTER } else { UNCONFIRMED_AFTER };
+        Some(at + patience + Millis::from(entry.bytes / 25))
+    }
+}
+
+fn is_version_one<J: Value>(version: &J) -> bool {
+    let text = version.as_string().unwrap_or_default();
+    let is_number = version.as_number().is_some_and(|number| (1.0..2.0).contains(&number));
+    is_number || matches!(text.as_bytes(), [b'1'] | [b'1', b'.', ..]) || !version.exists()
+}
+
+fn lose_events<J: Value>(chat: &mut Chat<J>) {
+    chat.gap(GapReason::NotReplayed);
+    chat.transcript.mark_incomplete(None);
+}
+
+fn confirm<J: Value>(chat: &mut Chat<J>, index: usize) {
+    let known_through = chat.outbox.get(index).map_or(0, |entry| entry.known_through);
+    if let Some(command) = chat.succeed(index)
+        && let Some(key) = command.answers()
+        && chat.requests.find(key, known_through).is_some()
+    {
+        events::resolve(chat, key, Some(!matches!(command, Command::RejectTool { .. })));
+    }
+}
+
+impl<J: Value> Protocol<J> for Envelope<J> {
+    fn max_message(&self) -> u32 {
+        limits::OUTGOING_FRAME
+    }
+
+    fn replay(&self) -> Option<Replay<J>> {
+        None
+    }
+
+    fn first_frame(&mut self, key: &J) -> Option<J> {
+        self.asked_after = self.sequence.cursor();
+        Some(J::from_data(&Control::Open {
+            protocol_version: "1",
+            config: &self.config,
+            session_api_key: key.exists().then_some(key),
+            after_seq: self.asked_after.map(|seq| seq as f64),
+        }))
+    }
+
+    fn probe(&self) -> J {
+        J::from_data(&Control::<J>::Ping)
+    }
+
+    fn begin(&mut self, chat: &mut Chat<J>) {
+        self.sequence.begin();
+        chat.link.await_ready(true);
+    }
+
+    fn handle_frame(&mut self, chat: &mut Chat<J>, frame: J) {
+        let kind = frame.get("type");
+        if kind.is("event") {
+            self.handle_event(chat, frame.integer("seq"), frame.get("event"));
+        } else if kind.is("ready") {
+            if !self.ready {
+                self.handle_ready(chat, &frame);
+            }
+        } else if kind.is("ack") {
+            if let Some(index) = chat.find_command(&frame.get("id")) {
+                confirm(chat, index);
+            }
+        } else if kind.is("error") {
+            Self::handle_error(chat, &frame);
+        } else if !kind.is_string() {
+            chat.report(&Error::invalid_frame());
+        }
+    }
+
+    fn handle_loss(&mut self, chat: &mut Chat<J>, _: &J) {
+        self.ready = false;
+        self.overdue.clear();
+        let is_sent = |progress| matches!(progress, Progress::Sent(_));
+        while let Some(index) = chat.outbox.iter().position(|entry| is_sent(entry.progress)) {
+            if self.features.ack {
+                chat.set_progress(index, Progress::Queued);
+            } else {
+                chat.fail(index, &Error::unconfirmed());
+            }
+        }
+    }
+
+    fn advance(&mut self, chat: &mut Chat<J>) {
+        let Some(socket) = chat.link.open_socket().filter(|_| self.ready) else { return };
+        let Features { resume, ack, ping } = self.features;
+        chat.link.checks = Checks {
+            after_send: ack || ping,
+            unprompted: resume || ping,
+            probe: ping,
+            idle: chat.run_status != RunStatus::Running,
+        };
+        // Commands go out in order, so the last one tells whether any is left.
+        if chat.outbox.last().is_some_and(|entry| entry.progress == Progress::Queued) {
+            for index in 0..chat.outbox.len() {
+                let queued =
+                    chat.outbox.get(index).filter(|entry| entry.progress == Progress::Queued);
+                let Some(entry) = queued else { continue };
+                chat.effects.push_back(Effect::Command(socket, J::from_data(&entry.command)));
+                chat.link.expect_reply(entry.bytes);
+                chat.set_progress(index, Progress::Sent(chat.now()));
+            }
+        }
+        while self.overdue_at(chat).is_some_and(|at| at <= chat.now()) {
+            if !ack && self.overdue.len() < limits::OUTBOX_COMMANDS {
+                self.overdue.extend(chat.outbox.first().map(|entry| entry.command.id().clone()));
+            }
+            chat.fail(0, &Error::unconfirmed());
+        }
+    }
+
+    fn deadline(&self, chat: &Chat<J>) -> Option<Millis> {
+        self.overdue_at(chat)
+    }
+}

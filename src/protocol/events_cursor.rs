@@ -1,0 +1,294 @@
+//! Resuming on the Agent Server's events socket, which replays by timestamp.
+//!
+//! The newest timestamp is no safe cursor: live events overtake the replay, which has no end
+//! marker, and the server's clock can step back. So the cursor follows only *settled* events, those
+//! with nothing missing before them. `parent_id` and the snapshot's `leaf_event_id` reveal what
+//! a replay left out, and then the whole log is asked for.
+
+use super::{Novelty, is_snapshot};
+use crate::{
+    Millis,
+    client::{OwnReplay, Replay},
+    limits::REMEMBERED_IDS,
+    value::Value,
+};
+use std::collections::VecDeque;
+
+/// The cursor trails by this many events, since neighbours are not strictly in order of time.
+const OVERLAP: usize = 8;
+/// A replay that has left nothing known to be missing is over after this much quiet.
+const REPLAY_QUIET: Millis = 2_000;
+/// After this much, what is still missing will not come.
+const REPLAY_STALLED: Millis = 10_000;
+
+struct Settled<J> {
+    id: J,
+    timestamp: J,
+}
+
+/// What is known of one socket's replay.
+struct Pass<J> {
+    asked: OwnReplay,
+    /// The server's time on connecting: older events are replayed, newer ones may be overtaking.
+    snapshot_time: Option<Millis>,
+    /// The newest event at that time, until it arrives.
+    leaf: Option<J>,
+    /// Events since the leaf arrived. State updates may trail it.
+    after_leaf: Option<usize>,
+    /// Parents that have not arrived, and whether the child seemed to be replayed.
+    missing: Vec<(J, bool)>,
+    /// In a replay of the whole log, everything up to this event is old.
+    skip_through: Option<J>,
+    replayed_at: Millis,
+    /// Frames now come in the log's order.
+    live: bool,
+}
+
+impl<J> Pass<J> {
+    fn new(asked: OwnReplay, skip_through: Option<J>) -> Self {
+        Self {
+            asked,
+            snapshot_time: None,
+            leaf: None,
+            after_leaf: None,
+            missing: Vec::new(),
+            skip_through,
+            replayed_at: 0,
+            live: false,
+        }
+    }
+}
+
+pub struct EventsCursor<J> {
+    /// Delivered ids, in two generations so that old ones can be forgotten.
+    seen: [J; 2],
+    seen_count: u32,
+    /// Events delivered since the cursor last moved.
+    unsettled: u32,
+    /// The last event from before the stream began.
+    origin: J,
+    settled: VecDeque<Settled<J>>,
+    /// Only a replay of the whole log can bring what is missing.
+    needs_all: bool,
+    wants_socket: bool,
+    pass: Pass<J>,
+    planned: Option<Pass<J>>,
+}
+
+impl<J: Value> Default for EventsCursor<J> {
+    fn default() -> Self {
+        Self {
+            seen: [J::set(), J::set()],
+            seen_count: 0,
+            unsettled: 0,
+            origin: J::undefined(),
+            settled: VecDeque::new(),
+            needs_all: false,
+            wants_socket: false,
+            pass: Pass::new(OwnReplay::None, None),
+            planned: None,
+        }
+    }
+}
+
+impl<J: Value> EventsCursor<J> {
+    pub fn plan(&mut self, own: OwnReplay) -> Option<Replay<J>> {
+        let oldest = self.settled.iter().map(|event| &event.timestamp);
+        let since = oldest.filter_map(|at| Some((at.as_time()?, at))).min_by_key(|(time, _)| *time);
+        let (pass, replay) = match since {
+            _ if self.needs_all => {
+                let anchor = self.settled.front().and_then(|event| event.id.clone().present());
+                (Pass::new(OwnReplay::All, anchor), Some(Replay::All))
+            }
+            Some((_, at)) => (Pass::new(OwnReplay::Part, None), Some(Replay::Since(at.clone()))),
+            None => (Pass::new(own, None), None),
+        };
+        self.planned = Some(pass);
+        replay
+    }
+
+    pub fn begin(&mut self) {
+        if let Some(pass) = self.planned.take() {
+            self.pass = pass;
+        }
+        self.wants_socket = false;
+    }
+
+    /// Whether this socket should give way to one with a better replay.
+    pub fn wants_socket(&self) -> bool {
+        self.wants_socket
+    }
+
+    /// Whether a replay from the cursor would reach ids that are forgotten.
+    pub fn is_overrun(&self) -> bool {
+        self.unsettled > REMEMBERED_IDS
+    }
+
+    fn has_seen(&self, id: &J) -> bool {
+        self.seen.iter().any(|generation| generation.has(id))
+    }
+
+    fn knows(&self, id: &J) -> bool {
+        self.has_seen(id) || id.same(&self.origin)
+    }
+
+    fn remember(&mut self, id: &J) {
+        let [newer, older] = &mut self.seen;
+        if self.seen_count == REMEMBERED_IDS {
+            *older = std::mem::replace(newer, J::set());
+            self.seen_count = 0;
+        }
+        newer.add(id);
+        self.seen_count += 1;
+        self.unsettled += 1;
+    }
+
+    fn settle(&mut self, id: J, timestamp: J) {
+        if self.settled.len() == OVERLAP {
+            self.settled.pop_front();
+        }
+        self.settled.push_back(Settled { id, timestamp });
+        self.unsettled = 0;
+    }
+
+    fn ask_for_all(&mut self) {
+        self.needs_all = true;
+        self.wants_socket = true;
+    }
+
+    /// `unheard_for` is how long ago a socket opened that was cut before it said anything.
+    pub fn accept(&mut self, event: &J, now: Millis, unheard_for: Option<Millis>) -> Novelty {
+        let kind = event.get("kind");
+        if kind.is("StreamingDeltaEvent") || kind.is("ServerErrorEvent") {
+            return Novelty::Transient;
+        }
+        if is_snapshot(event) {
+            return self.accept_snapshot(event, now, unheard_for);
+        }
+        let Some(id) = event.text("id") else { return Novelty::Transient };
+        if let Some(anchor) = &self.pass.skip_through {
+            // Live events are skipped too, and come again at the replay's end.
+            if id.same(anchor) || self.pass.leaf.as_ref().is_some_and(|leaf| id.same(leaf)) {
+                self.pass.skip_through = None;
+                self.origin = id.clone();
+            }
+            self.pass.replayed_at = now;
+            return Novelty::Old;
+        }
+        let known = self.has_seen(&id);
+        if !known {
+            self.remember(&id);
+        }
+        if let Some(timestamp) = event.text("timestamp")
+            && (self.pass.live || self.place(event, &id, &timestamp, now))
+            && (unheard_for.is_none() || self.pass.asked != OwnReplay::None)
+        {
+            self.settle(id, timestamp);
+        }
+        if known { Novelty::Old } else { Novelty::New }
+    }
+
+    fn accept_snapshot(&mut self, event: &J, now: Millis, unheard_for: Option<Millis>) -> Novelty {
+        let timestamp = event.get("timestamp");
+        let (None, Some(time)) = (self.pass.snapshot_time, timestamp.as_time()) else {
+            return Novelty::Transient;
+        };
+        let leaf = event.get("value").text("leaf_event_id");
+        self.pass.snapshot_time = Some(time);
+        self.pass.replayed_at = now;
+        match (self.pass.asked, unheard_for) {
+            (OwnReplay::None, Some(elapsed)) => {
+                self.settled.clear();
+                self.settle(J::undefined(), J::from_time(time.saturating_sub(elapsed)));
+                self.wants_socket = true;
+            }
+            (OwnReplay::None, None) => {
+                self.pass.live = true;
+                self.origin = leaf.unwrap_or_else(J::undefined);
+                self.settle(self.origin.clone(), timestamp);
+            }
+            (OwnReplay::All, _) if leaf.is_none() => self.pass.skip_through = None,
+            (asked, _) => {
+                self.pass.leaf = leaf;
+                let clock_fell = |event: &Settled<J>| event.timestamp.as_time() > Some(time);
+                if asked == OwnReplay::Part && self.settled.iter().any(clock_fell) {
+                    self.ask_for_all();
+                }
+            }
+        }
+        Novelty::Greeting
+    }
+
+    /// Whether an event that arrives while a replay may be running is settled.
+    fn place(&mut self, event: &J, id: &J, timestamp: &J, now: Millis) -> bool {
+        let Some(snapshot_time) = self.pass.snapshot_time else {
+            // With no replay, whatever precedes the snapshot is in order too.
+            return self.pass.asked == OwnReplay::None && !self.wants_socket;
+        };
+        let mut replayed = timestamp.as_time().is_some_and(|time| time < snapshot_time);
+        let is_leaf = |id: &J| self.pass.leaf.as_ref().is_some_and(|leaf| id.same(leaf));
+        let arrived_leaf = is_leaf(id);
+        if replayed {
+            self.pass.replayed_at = now;
+        }
+        if let Some(parent) = event.text("parent_id")
+            && !(self.knows(&parent) || parent.is("__root__"))
+        {
+            let opens_replay = self.pass.asked == OwnReplay::Part && !self.origin.exists();
+            let may_be_live = arrived_leaf || is_leaf(&parent);
+            if opens_replay && replayed && self.settled.len() <= 1 && !may_be_live {
+                // A replay from a time of the caller's choosing starts in mid-chain.
+                self.origin = parent;
+            } else if opens_replay && self.settled.is_empty() {
+                replayed = false;
+            } else if self.pass.missing.len() < OVERLAP {
+                self.pass.missing.push((parent, replayed));
+            }
+        }
+        let pass = &mut self.pass;
+        pass.missing.retain(|(parent, _)| !parent.same(id));
+        pass.after_leaf = pass.after_leaf.map(|count| count + 1).or(arrived_leaf.then_some(0));
+        if pass.after_leaf > Some(OVERLAP) && pass.missing.is_empty() {
+            self.go_live();
+        }
+        replayed && !self.wants_socket && !self.pass.missing.iter().any(|(_, replayed)| *replayed)
+    }
+
+    fn go_live(&mut self) {
+        if !self.wants_socket && self.pass.skip_through.is_none() {
+            self.pass.live = true;
+            self.needs_all &= self.pass.asked != OwnReplay::All;
+        }
+    }
+
+    fn is_complete(&self) -> bool {
+        let pass = &self.pass;
+        // Nothing can follow a replay of everything, and a caller's own may begin after the leaf.
+        let holes_matter = pass.asked == OwnReplay::Part;
+        let leaf_matters = !holes_matter || !self.settled.is_empty();
+        (!holes_matter || pass.missing.is_empty())
+            && (!leaf_matters || pass.leaf.as_ref().is_none_or(|leaf| self.knows(leaf)))
+    }
+
+    pub fn deadline(&self) -> Option<Millis> {
+        let pass = &self.pass;
+        pass.snapshot_time.filter(|_| !pass.live && !self.wants_socket)?;
+        if pass.skip_through.is_none() && self.is_complete() {
+            return Some(pass.replayed_at + REPLAY_QUIET);
+        }
+        (pass.asked == OwnReplay::Part).then_some(pass.replayed_at + REPLAY_STALLED)
+    }
+
+    pub fn handle_timer(&mut self, now: Millis) {
+        if self.deadline().is_none_or(|at| at > now) {
+            return;
+        }
+        if !self.is_complete() {
+            return self.ask_for_all();
+        }
+        if self.settled.is_empty() {
+            self.origin = self.pass.leaf.take().unwrap_or_else(J::undefined);
+        }
+        self.go_live();
+    }
+}

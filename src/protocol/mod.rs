@@ -1,0 +1,55 @@
+//! One module for each wire protocol.
+
+pub mod envelope;
+pub mod events_cursor;
+pub mod rest;
+pub mod sequence;
+pub mod session;
+pub mod session_cursor;
+
+use crate::value::Value;
+use serde::Serialize;
+
+/// What a frame is to a stream that resumes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Novelty {
+    /// A stored event that has not been delivered.
+    New,
+    /// Not to be delivered: known already, or from before the stream began.
+    Old,
+    /// What the server says to every new socket.
+    Greeting,
+    /// Never stored, so never repeated.
+    Transient,
+}
+
+/// The first frame on both Agent Server sockets.
+pub fn auth_frame<J: Value>(key: &J) -> Option<J> {
+    #[derive(Serialize)]
+    #[serde(tag = "type", rename = "auth")]
+    struct Auth<'a, J> {
+        session_api_key: &'a J,
+    }
+    key.exists().then(|| J::from_data(&Auth { session_api_key: key }))
+}
+
+/// Text that is no JSON gets an `error` frame from the session socket, for one line in its log.
+pub const SESSION_PROBE: &str = "ping";
+
+pub fn is_probe_answer<J: Value>(frame: &J) -> bool {
+    frame.get("type").is("error") && frame.get("code").is("JSONDecodeError")
+}
+
+pub fn is_snapshot<J: Value>(event: &J) -> bool {
+    event.get("key").is("full_state")
+}
+
+/// Whether the agent is at work, if this Agent Server event says so either way.
+pub fn is_running<J: Value>(event: &J) -> Option<bool> {
+    let key = event.text("key")?;
+    if key.is("execution_status") {
+        Some(event.get("value").is("running"))
+    } else {
+        key.is("full_state").then(|| event.get("value").get("execution_status").is("running"))
+    }
+}

@@ -1,0 +1,108 @@
+//! A cursor over numbered events: resume from the highest number with no hole below it, ask for
+//! a hole once, then step over it.
+
+use crate::limits::EARLY_FRAMES;
+use std::collections::VecDeque;
+
+pub enum Offer<T> {
+    Next(T),
+    /// The next one, after a hole that the server could not fill.
+    AfterGap(T),
+    /// Held until `pop` releases it. A new socket should ask for what is missing.
+    Early,
+    /// Held as well, and offered before.
+    EarlyAgain,
+    Known,
+}
+
+pub struct Sequence<T> {
+    next: Option<i64>,
+    early: VecDeque<(i64, T)>,
+    /// This socket's replay was asked for every hole below this number.
+    asked_below: i64,
+    /// The server's log began again, so this socket's frames cannot be placed.
+    rewound: bool,
+}
+
+impl<T> Default for Sequence<T> {
+    fn default() -> Self {
+        Self { next: None, early: VecDeque::new(), asked_below: i64::MIN, rewound: false }
+    }
+}
+
+impl<T> Sequence<T> {
+    /// The highest number with no hole below it.
+    pub fn cursor(&self) -> Option<i64> {
+        self.next.map(|next| next - 1)
+    }
+
+    /// Sets the cursor if there is none yet.
+    pub fn start_after(&mut self, seq: i64) {
+        self.next.get_or_insert(seq + 1);
+    }
+
+    pub fn has_hole(&self) -> bool {
+        !self.early.is_empty()
+    }
+
+    /// A new socket is about to replay from the cursor.
+    pub fn begin(&mut self) {
+        self.rewound = false;
+        self.asked_below = self.early.back().map_or(i64::MIN, |(seq, _)| *seq);
+    }
+
+    /// Forgets everything, and ignores what is offered until `begin`.
+    pub fn rewind(&mut self) {
+        *self = Self { rewound: true, ..Self::default() };
+    }
+
+    /// Gives the next event up.
+    pub fn skip(&mut self) {
+        self.next = self.next.map(|next| next + 1);
+    }
+
+    pub fn offer(&mut self, seq: i64, item: T) -> Offer<T> {
+        if self.rewound {
+            return Offer::Known;
+        }
+        let next = *self.next.get_or_insert(seq);
+        if seq < next {
+            return Offer::Known;
+        }
+        if seq == next {
+            self.next = Some(seq + 1);
+            return Offer::Next(item);
+        }
+        let index = self.early.partition_point(|(held, _)| *held < seq);
+        let held = self.early.get(index).is_some_and(|(held, _)| *held == seq);
+        // Replays are in order, so one that has passed the hole cannot fill it.
+        if next < self.asked_below && index == 0 {
+            self.next = Some(seq + 1);
+            return Offer::AfterGap(item);
+        }
+        // One that finds no room comes again with the replay that fills the hole.
+        if held || self.early.len() >= EARLY_FRAMES {
+            return Offer::EarlyAgain;
+        }
+        self.early.insert(index, (seq, item));
+        Offer::Early
+    }
+
+    /// Whether an event is held behind a hole.
+    pub fn holds(&self, seq: i64) -> bool {
+        self.early.binary_search_by_key(&seq, |(held, _)| *held).is_ok()
+    }
+
+    /// A held event whose turn has come.
+    pub fn pop(&mut self) -> Option<(i64, T)> {
+        loop {
+            let next = self.next?;
+            let (seq, _) = *self.early.front().filter(|(seq, _)| *seq <= next)?;
+            let held = self.early.pop_front();
+            if seq == next {
+                self.next = Some(next + 1);
+                return held;
+            }
+        }
+    }
+}

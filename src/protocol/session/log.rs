@@ -1,0 +1,212 @@
+//! Applies the Agent Server's stored events to the chat, in the order of its log.
+
+use super::run::{Execution, Run};
+use crate::{
+    Millis,
+    agent::{
+        chat::Chat,
+        command::text_of,
+        event::Event,
+        outbox::Progress,
+        snapshot::{Item, ToolState},
+        transcript::{Call, Outcome},
+    },
+    value::Value,
+};
+use serde::Serialize;
+
+/// How long another client's message is given to start its own run.
+const OTHER_CLIENT_LEAD: Millis = 3_000;
+
+pub struct Log<J> {
+    pub run: Run<J>,
+    /// The last event that is no state update, which the next one names as its parent.
+    leaf: J,
+    /// The `seq` of each user message at the end of the transcript.
+    trailing_messages: Vec<i64>,
+    /// Whether the tools are the system prompt's, which knows more than a snapshot.
+    has_tools: bool,
+}
+
+impl<J: Value> Default for Log<J> {
+    fn default() -> Self {
+        let (run, leaf) = (Run::default(), J::undefined());
+        Self { run, leaf, trailing_messages: Vec::new(), has_tools: false }
+    }
+}
+
+impl<J: Value> Log<J> {
+    /// The rows that lie after a draft's anchor.
+    pub fn rows_after(&self, anchor: i64) -> u32 {
+        self.trailing_messages.iter().filter(|seq| **seq > anchor).count() as u32
+    }
+
+    pub fn apply(&mut self, chat: &mut Chat<J>, seq: i64, id: J, event: J) {
+        let kind = event.get("kind");
+        if kind.is("ConversationStateUpdateEvent") {
+            if event.get("key").is("execution_status") {
+                return self.run.handle_status(chat, &event);
+            }
+            chat.emit_unseen(Event::ServerEvent { kind, raw: event });
+            return;
+        }
+        let parent = std::mem::replace(&mut self.leaf, id.clone());
+        let source = event.get("source");
+        let is_message = kind.is("MessageEvent");
+        if is_message && source.is("user") {
+            // After `/navigate`, a call that has its result on another branch is pending again.
+            self.run.unsure |= event.text("parent_id").is_some_and(|named| !named.same(&parent));
+            self.trailing_messages.push(seq);
+            return self.user_message(chat, id, &event);
+        }
+        self.trailing_messages.clear();
+        if kind.is("ActionEvent") {
+            self.action(chat, &id, &event);
+        } else if is_message && source.is("agent") {
+            let message = event.get("llm_message");
+            self.assistant(chat, &id, text_of(&message.get("content")), &message, &event);
+        } else if is_message {
+            let message = text_of(&event.get("llm_message").get("content"));
+            chat.transcript.add(&Item::Status { id: &id, text: &message, raw: Some(&event) });
+            chat.emit(Event::Status { message });
+        } else if kind.is("ObservationEvent") {
+            let observation = event.get("observation");
+            // A command that fails has `is_error: false`. One that still runs has the code -1.
+            let exited_well = matches!(observation.integer("exit_code"), None | Some(0 | -1));
+            let ok = exited_well && observation.get("is_error").as_bool() != Some(true);
+            result(chat, &event, ToolState::Done, ok, observation);
+        } else if kind.is("UserRejectObservation") {
+            result(chat, &event, ToolState::Rejected, false, event.get("rejection_reason"));
+        } else if kind.is("AgentErrorEvent") {
+            result(chat, &event, ToolState::Done, false, event.get("error"));
+        } else {
+            self.other(chat, kind, event);
+        }
+    }
+
+    fn other(&mut self, chat: &mut Chat<J>, kind: J, event: J) {
+        if kind.is("ConversationErrorEvent") {
+            let detail = event.text("detail").filter(|detail| detail.length() > 0);
+            let text = detail.or_else(|| event.text("code")).unwrap_or_else(|| J::string(""));
+            self.run.show_error(chat, &event, text, true);
+        } else if kind.is("InterruptEvent") {
+            self.run.handle_interrupt(chat);
+        } else if kind.is("SystemPromptEvent") {
+            self.has_tools = true;
+            chat.tools = tools(&event.get("tools"), "title");
+        }
+        chat.emit(Event::ServerEvent { kind, raw: event });
+    }
+
+    pub fn take_tools(&self, chat: &mut Chat<J>, snapshot: &J) {
+        if !self.has_tools && chat.tools.length() == 0 {
+            chat.tools = tools(&snapshot.get("value").get("agent").get("tools"), "name");
+            chat.touch();
+        }
+    }
+
+    fn user_message(&mut self, chat: &mut Chat<J>, id: J, event: &J) {
+        if self.run.status == Execution::Failed {
+            self.run.conclude(chat);
+        }
+        let message = event.get("llm_message");
+        let content = Some(message.get("content")).filter(J::is_list).unwrap_or_else(J::list);
+        let own = chat.outbox.iter().position(|entry| {
+            let sent = entry.command.content().filter(|_| entry.tries > 0);
+            entry.progress != Progress::Stored
+                && sent.is_some_and(|sent| match message.text("name") {
+                    Some(tag) => tag.same(entry.command.id()),
+                    None => is_same_content(sent, &content),
+                })
+        });
+        let own_id = own.and_then(|index| Some(chat.outbox.get(index)?.command.id().clone()));
+        let id = own_id.unwrap_or(id);
+        chat.transcript.add_user(&id, &content, Some(event));
+        chat.emit(Event::UserMessage { id, content });
+        if let Some(index) = own {
+            chat.set_progress(index, Progress::Stored);
+            self.run.wanted = true;
+        } else if !self.run.wanted && !chat.in_history && self.run.status != Execution::Running {
+            self.run.expected_until = Some(chat.now() + OTHER_CLIENT_LEAD);
+        }
+    }
+
+    fn assistant(&mut self, chat: &mut Chat<J>, id: &J, text: J, source: &J, raw: &J) {
+        self.run.stir(chat);
+        let reasoning = source.text("reasoning_content").filter(|text| text.length() > 0);
+        if text.length() == 0 && reasoning.is_none() {
+            return self.run.drafts.void(chat, id);
+        }
+        self.run.drafts.retire(chat, id);
+        chat.transcript.add(&Item::Assistant {
+            id,
+            text: &text,
+            reasoning: reasoning.as_ref(),
+            streaming: false,
+            incomplete: None,
+            raw: Some(raw),
+        });
+        chat.emit(Event::AssistantMessage { text, message_id: id.clone() });
+    }
+
+    fn action(&mut self, chat: &mut Chat<J>, id: &J, event: &J) {
+        self.assistant(chat, id, text_of(&event.get("thought")), event, event);
+        self.run.cleared = false;
+        // The event's own id belongs to the thought.
+        let id = id.concat(&J::string("/call"));
+        let (action, tool_name) = (event.get("action"), event.get("tool_name"));
+        if let Some(text) = action.text("message").filter(|_| tool_name.is("finish")) {
+            return self.assistant(chat, &id, text, &J::undefined(), event);
+        }
+        let args = action.present().unwrap_or_else(|| {
+            let typed = event.get("tool_call").get("arguments");
+            typed.parse().unwrap_or(typed)
+        });
+        let tool_call_id = event.get("tool_call_id");
+        let call = Call {
+            tool_call_id: &tool_call_id,
+            tool_name: &tool_name,
+            args: &args,
+            raw: Some(event),
+        };
+        chat.transcript.add_call(&id, &call, ToolState::Running, false);
+        chat.emit(Event::ToolCall { tool_call_id, tool_name, args });
+    }
+}
+
+fn result<J: Value>(chat: &mut Chat<J>, event: &J, state: ToolState, ok: bool, result: J) {
+    let tool_call_id = event.get("tool_call_id");
+    let outcome = Outcome { ok: Some(ok), result: &result, raw: Some(event) };
+    if chat.transcript.finish_call(&tool_call_id, state, &outcome) {
+        chat.requests.close(&tool_call_id);
+        chat.emit(Event::ToolResult { tool_call_id, ok, result });
+    } else {
+        chat.emit_unseen(Event::ServerEvent { kind: event.get("kind"), raw: event.clone() });
+    }
+}
+
+/// REST drops a message's tag, so its echo is known by its content.
+fn is_same_content<J: Value>(sent: &J, stored: &J) -> bool {
+    let first_image = |block: J| block.get("image_urls").members().next();
+    sent.length() == stored.length()
+        && text_of(sent).same(&text_of(stored))
+        && sent.members().zip(stored.members()).all(|(sent, stored)| {
+            first_image(sent).zip(first_image(stored)).is_none_or(|(a, b)| a.same(&b))
+        })
+}
+
+fn tools<J: Value>(listed: &J, name_field: &'static str) -> J {
+    #[derive(Serialize)]
+    struct Tool<J> {
+        name: J,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        description: Option<J>,
+    }
+    let tools = J::list();
+    for tool in listed.members() {
+        if let Some(name) = tool.text(name_field) {
+            tools.push(&J::from_data(&Tool { name, description: tool.text("description") }));
+        }
+    }
+    tools
+}

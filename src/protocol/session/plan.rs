@@ -1,0 +1,87 @@
+//! What to do next about the outbox, so that no tool runs without its own approval.
+//!
+//! On this server, anything that starts a run also runs whatever calls are pending: a socket
+//! message, `/run`, and an approval, which names no call. So a message is stored without starting
+//! a run, and a run is started only on a view of the log that REST has just confirmed.
+
+use super::run::{Execution, Run};
+use crate::{
+    agent::{chat::Chat, command::Command, outbox::Progress},
+    error::{Code, Error},
+    value::Value,
+};
+
+/// Each names the outbox entry that it serves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Send(usize),
+    Accept(usize),
+    /// Reject whatever is pending, for a rejection, a message, an abort or a wanted run.
+    Reject(Option<usize>),
+    Run,
+}
+
+/// How far back to look for the call that a repeated answer names.
+const RECENT_ROWS: usize = 200;
+
+/// Settles the commands that need no request, and returns the step for the first that does.
+pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<Step> {
+    let waiting = run.status == Execution::Waiting;
+    let has_calls = chat.transcript.open_calls().len() > 0 && !run.cleared;
+    let may_have_pending = waiting || has_calls || run.unsure;
+
+    while let Some(index) = chat.outbox.iter().position(|entry| entry.progress != Progress::Stored)
+    {
+        let entry = chat.outbox.get(index)?;
+        let (command, known_through) = (entry.command.clone(), entry.known_through);
+        if command.content().is_some() {
+            if waiting {
+                return run.is_at_rest().then_some(Step::Reject(Some(index)));
+            }
+            // A running tool holds the server's lock. A request would hang on it, and a browser
+            // repeats a request whose connection is cut.
+            if !has_calls || run.is_at_rest() {
+                return Some(Step::Send(index));
+            }
+            return None;
+        }
+        let key = command.answers()?;
+        let approves = matches!(command, Command::ApproveTool { .. });
+        // The last answer may be taking effect.
+        if run.expected_until.is_some() {
+            return None;
+        }
+        let Some(request) = chat.requests.find(key, known_through) else {
+            settle_stale(chat, index, key, approves);
+            continue;
+        };
+        if !approves {
+            return run.is_at_rest().then_some(Step::Reject(Some(index)));
+        }
+        (request.answered, request.approved) = (true, true);
+        if run.unsure {
+            let message =
+                "A call in this batch could not be read, so it cannot be approved. Reject it";
+            chat.fail(index, &Error::new(Code::Refused, message));
+        } else if chat.requests.open.iter().all(|request| request.approved) {
+            return run.is_at_rest().then_some(Step::Accept(index));
+        } else {
+            chat.succeed(index);
+        }
+    }
+    let step = if may_have_pending { Step::Reject(None) } else { Step::Run };
+    (run.wanted && run.is_at_rest()).then_some(step)
+}
+
+/// An answer that repeats what has happened is harmless. Any other has come too late.
+fn settle_stale<J: Value>(chat: &mut Chat<J>, index: usize, key: &J, approves: bool) {
+    let rows = &chat.transcript.rows;
+    let row = rows.placed().take(RECENT_ROWS).find(|row| row.get("toolCallId").same(key));
+    let state = row.map_or_else(J::undefined, |row| row.get("state"));
+    if if approves { state.is("running") || state.is("done") } else { state.is("rejected") } {
+        chat.succeed(index);
+    } else {
+        let message = "That call is not waiting for an approval, so the answer was not sent";
+        chat.fail(index, &Error::new(Code::NotPending, message));
+    }
+}

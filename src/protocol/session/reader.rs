@@ -1,0 +1,133 @@
+//! Puts the stored events in order, whether the socket or REST brings them.
+
+use super::log::Log;
+use crate::{
+    agent::{chat::Chat, event::GapReason},
+    error::Error,
+    protocol::sequence::{Offer, Sequence},
+    value::Value,
+};
+use std::collections::VecDeque;
+
+const RECENT_IDS: usize = 16;
+
+pub struct Reader<J> {
+    pub log: Log<J>,
+    sequence: Sequence<J>,
+    /// The last event that was read: REST pages by id.
+    last: Option<(i64, J)>,
+    /// The last events that REST brought. It has no numbers and leaves out what it cannot read,
+    /// so counting can fall short, and the socket then brings these again.
+    fetched: VecDeque<J>,
+}
+
+impl<J: Value> Default for Reader<J> {
+    fn default() -> Self {
+        let mut sequence = Sequence::default();
+        sequence.start_after(-1);
+        Self { log: Log::default(), sequence, last: None, fetched: VecDeque::new() }
+    }
+}
+
+impl<J: Value> Reader<J> {
+    pub fn cursor(&self) -> i64 {
+        self.sequence.cursor().unwrap_or(-1)
+    }
+
+    pub fn has_hole(&self) -> bool {
+        self.sequence.has_hole()
+    }
+
+    pub fn last_id(&self) -> Option<&J> {
+        self.last.as_ref().map(|(_, id)| id)
+    }
+
+    /// Whether an event was among the last ones read.
+    pub fn has_read(&self, id: &J) -> bool {
+        self.last_id().into_iter().chain(&self.fetched).any(|read| read.same(id))
+    }
+
+    pub fn begin(&mut self) {
+        self.sequence.begin();
+    }
+
+    /// The server's log is shorter than what was read of it: it is another log.
+    pub fn start_over(&mut self, chat: &mut Chat<J>) {
+        self.log.run.drafts.void_all(chat);
+        *self = Self::default();
+        self.sequence.rewind();
+        self.sequence.start_after(-1);
+        chat.gap(GapReason::NotReplayed);
+        chat.begin_history();
+    }
+
+    fn lose_event(&mut self, chat: &mut Chat<J>, reason: GapReason) {
+        self.log.run.unsure = true;
+        chat.gap(reason);
+    }
+
+    /// Gives up the next event, which neither the socket nor REST can bring.
+    pub fn step_over(&mut self, chat: &mut Chat<J>) {
+        self.sequence.skip();
+        self.lose_event(chat, GapReason::TooLarge);
+    }
+
+    pub fn offer(&mut self, chat: &mut Chat<J>, seq: i64, event: J, by_rest: bool) {
+        match self.sequence.offer(seq, event) {
+            Offer::Next(event) => self.apply(chat, seq, event, by_rest),
+            Offer::AfterGap(event) => {
+                self.lose_event(chat, GapReason::NotReplayed);
+                self.apply(chat, seq, event, by_rest);
+            }
+            Offer::Early | Offer::EarlyAgain => return chat.link.replace(),
+            Offer::Known => return,
+        }
+        chat.link.progress();
+        while let Some((seq, event)) = self.sequence.pop() {
+            self.apply(chat, seq, event, false);
+        }
+    }
+
+    fn apply(&mut self, chat: &mut Chat<J>, seq: i64, event: J, by_rest: bool) {
+        let Some(id) = event.text("id") else {
+            self.log.run.unsure = true;
+            chat.report(&Error::invalid_frame());
+            return;
+        };
+        self.last = Some((seq, id.clone()));
+        if self.fetched.iter().any(|fetched| fetched.same(&id)) {
+            return;
+        }
+        if self.fetched.len() == RECENT_IDS || !by_rest {
+            self.fetched.pop_front();
+        }
+        if by_rest {
+            self.fetched.push_back(id.clone());
+        }
+        self.log.apply(chat, seq, id, event);
+    }
+
+    /// Reads a page that was asked for from `from`. Nothing where it is not that page, and
+    /// otherwise whether it is the last.
+    pub fn read_page(
+        &mut self,
+        chat: &mut Chat<J>,
+        from: Option<(i64, J)>,
+        page: &J,
+    ) -> Option<bool> {
+        let items = Some(page.get("items")).filter(J::is_list)?;
+        // The server starts from the top when it does not know the id.
+        if let Some((_, id)) = &from {
+            items.members().next().filter(|first| first.get("id").same(id))?;
+        }
+        for (seq, event) in (from.map_or(0, |(seq, _)| seq)..).zip(items.members()) {
+            self.offer(chat, seq, event, true);
+        }
+        let is_last = !page.get("next_page_id").is_string();
+        (is_last || items.length() > 1).then_some(is_last)
+    }
+
+    pub fn page_start(&self) -> Option<(i64, J)> {
+        self.last.clone()
+    }
+}

@@ -1,0 +1,211 @@
+//! The Agent Server's execution status, turned into runs with one start and one end.
+
+use super::drafts::Drafts;
+use crate::{
+    Millis,
+    agent::{
+        chat::Chat,
+        event::{Event, RunOutcome},
+        event_log,
+        snapshot::{Item, RunStatus, ToolState},
+    },
+    limits,
+    value::Value,
+};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Execution {
+    #[default]
+    Idle,
+    Running,
+    Waiting,
+    Paused,
+    Finished,
+    Failed,
+}
+
+pub struct Run<J> {
+    pub status: Execution,
+    pub drafts: Drafts<J>,
+    /// Between `run-started` and the terminal `run-finished`.
+    in_run: bool,
+    /// Snapshots still to come before the server's task for the run is known to be over. Until
+    /// then it may go on whatever the status says, and it ignores an approval.
+    snapshots_due: u8,
+    /// Whether the approvals of this wait have been raised.
+    raised: bool,
+    /// The row of this run's error, and whether the server has given its detail.
+    error: Option<(J, bool)>,
+    /// The server may hold a pending call that this client cannot see.
+    pub unsure: bool,
+    /// The calls that are still open have outlived a rejection, so they are on another branch.
+    pub cleared: bool,
+    /// This client has given the agent something to answer, and no run has taken it up.
+    pub wanted: bool,
+    /// Somebody has started a run that has not shown yet; until when to wait for it.
+    pub expected_until: Option<Millis>,
+}
+
+impl<J: Value> Default for Run<J> {
+    fn default() -> Self {
+        Self {
+            status: Execution::Idle,
+            drafts: Drafts::default(),
+            in_run: false,
+            snapshots_due: 1,
+            raised: false,
+            error: None,
+            unsure: false,
+            cleared: false,
+            wanted: false,
+            expected_until: None,
+        }
+    }
+}
+
+impl<J: Value> Run<J> {
+    /// Nothing moves on the server until somebody makes it.
+    pub fn is_at_rest(&self) -> bool {
+        self.snapshots_due == 0 && self.expected_until.is_none()
+    }
+
+    /// The agent is at work, which the status does not always say.
+    pub fn stir(&mut self, chat: &mut Chat<J>) {
+        if self.status == Execution::Idle || self.status == Execution::Running {
+            self.snapshots_due = 1;
+            chat.run_status = RunStatus::Running;
+            if !std::mem::replace(&mut self.in_run, true) {
+                self.error = None;
+                chat.emit(Event::RunStarted);
+            }
+        }
+    }
+
+    fn finish(&mut self, chat: &mut Chat<J>, status: RunOutcome) {
+        self.drafts.void_all(chat);
+        chat.run_status = match status {
+            RunOutcome::Completed => RunStatus::Completed,
+            RunOutcome::Aborted => RunStatus::Aborted,
+            _ => RunStatus::Error,
+        };
+        if std::mem::take(&mut self.in_run) {
+            let error = self.error.as_ref().filter(|_| status == RunOutcome::Error);
+            chat.emit(Event::RunFinished { status, error: error.map(|(row, _)| row.get("text")) });
+        }
+    }
+
+    /// Ends a run whose end was left open, for an error's detail or for a pause that might not hold.
+    pub fn conclude(&mut self, chat: &mut Chat<J>) {
+        match self.status {
+            Execution::Failed => self.finish(chat, RunOutcome::Error),
+            Execution::Paused if self.in_run => self.finish(chat, RunOutcome::Aborted),
+            _ => {}
+        }
+    }
+
+    pub fn handle_status(&mut self, chat: &mut Chat<J>, event: &J) {
+        let value = event.get("value");
+        let states = [
+            ("running", Execution::Running),
+            ("finished", Execution::Finished),
+            ("idle", Execution::Idle),
+            ("waiting_for_confirmation", Execution::Waiting),
+            ("paused", Execution::Paused),
+            ("error", Execution::Failed),
+            ("stuck", Execution::Failed),
+        ];
+        let Some(&(_, status)) = states.iter().find(|(name, _)| value.is(name)) else { return };
+        if matches!(status, Execution::Running | Execution::Idle) {
+            self.conclude(chat);
+        }
+        self.status = status;
+        self.expected_until = None;
+        self.wanted &= status == Execution::Idle;
+        self.raised = false;
+        chat.requests.open.clear();
+        chat.touch();
+        match status {
+            Execution::Running => {
+                self.unsure = false;
+                chat.transcript.move_calls(None, "awaiting-approval", ToolState::Running);
+                self.stir(chat);
+            }
+            Execution::Waiting => {
+                self.drafts.void_all(chat);
+                chat.transcript.move_calls(None, "running", ToolState::AwaitingApproval);
+                chat.run_status = RunStatus::AwaitingInput;
+            }
+            Execution::Idle => {
+                let goes_on = self.in_run && self.wanted;
+                chat.run_status = if goes_on { RunStatus::Running } else { RunStatus::Idle };
+            }
+            Execution::Finished => {
+                self.unsure = false;
+                self.finish(chat, RunOutcome::Completed);
+            }
+            Execution::Paused if self.snapshots_due == 0 => self.conclude(chat),
+            // One snapshot answers the request to pause, and another ends the task.
+            Execution::Paused => self.snapshots_due = 2,
+            Execution::Failed if value.is("stuck") => {
+                self.show_error(chat, event, J::string("The agent was stuck in a loop."), true);
+            }
+            Execution::Failed if self.error.is_some() => self.conclude(chat),
+            Execution::Failed => {
+                chat.run_status = RunStatus::Error;
+                self.show_error(chat, event, J::string("The run failed."), false);
+            }
+        }
+    }
+
+    /// The detail of an error may come after its status, before it, or never.
+    pub fn show_error(&mut self, chat: &mut Chat<J>, event: &J, text: J, is_detail: bool) {
+        let placeholder = self.error.take().filter(|(_, is_detail)| !is_detail).map(|(row, _)| row);
+        let id = placeholder.as_ref().unwrap_or(event).get("id");
+        if let Some(row) = &placeholder {
+            chat.transcript.rows.remove(row);
+        }
+        let row = chat.transcript.add(&Item::Error { id: &id, text: &text, raw: Some(event) });
+        self.error = Some((row, is_detail));
+        if is_detail && self.status == Execution::Failed {
+            self.conclude(chat);
+        }
+    }
+
+    pub fn handle_interrupt(&mut self, chat: &mut Chat<J>) {
+        self.snapshots_due = self.snapshots_due.min(1);
+        self.conclude(chat);
+    }
+
+    /// A snapshot comes on connecting, when the server's task ends, and after a request to stop.
+    pub fn handle_snapshot(&mut self, chat: &mut Chat<J>, running: bool, on_connect: bool) {
+        if running || self.status == Execution::Running {
+            return;
+        }
+        self.snapshots_due = if on_connect { 0 } else { self.snapshots_due.saturating_sub(1) };
+        if self.snapshots_due == 0 {
+            self.drafts.void_all(chat);
+            self.conclude(chat);
+        }
+    }
+
+    /// Raises the open approvals. Only for a log that is up to date: one that was answered later
+    /// must never be raised.
+    pub fn raise_approvals(&mut self, chat: &mut Chat<J>) {
+        if self.status != Execution::Waiting || std::mem::replace(&mut self.raised, true) {
+            return;
+        }
+        let calls: Vec<J> = chat.transcript.open_calls().cloned().collect();
+        for row in &calls {
+            let tool_call_id = row.get("toolCallId");
+            let event = event_log::build(&Event::ApprovalRequired {
+                tool_call_id: tool_call_id.clone(),
+                tool_name: row.get("toolName"),
+                args: row.get("args"),
+            });
+            chat.request_input(tool_call_id, event, true);
+        }
+        // Calls that share an id, or are too many to keep, cannot each be approved.
+        self.unsure |= calls.len() != chat.requests.open.len() || calls.len() > limits::OPEN_ITEMS;
+        chat.emit(Event::RunFinished { status: RunOutcome::AwaitingInput, error: None });
+    }
+}

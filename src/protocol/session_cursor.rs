@@ -1,0 +1,95 @@
+//! Resuming a raw stream on the Agent Server's session socket, which replays by number.
+
+use super::{
+    Novelty, is_snapshot,
+    sequence::{Offer, Sequence},
+};
+use crate::{Millis, client::Replay, value::Value};
+
+#[derive(Default)]
+pub struct SessionCursor {
+    sequence: Sequence<()>,
+    /// Where this socket's live frames begin, for a stream that asked for no replay.
+    live_after: Option<i64>,
+    /// The server's time when the stream began, while a replay of everything is sifted by it.
+    began_at: Option<Millis>,
+    greeted: bool,
+    wants_socket: bool,
+}
+
+impl SessionCursor {
+    pub fn plan<J>(&self) -> Option<Replay<J>> {
+        self.sequence.cursor().map(Replay::AfterSeq)
+    }
+
+    pub fn begin(&mut self) {
+        self.sequence.begin();
+        self.live_after = None;
+        self.greeted = false;
+        self.wants_socket = false;
+    }
+
+    /// Whether this socket should give way to one that replays from the cursor.
+    pub fn wants_socket(&self) -> bool {
+        self.wants_socket
+    }
+
+    fn start_over(&mut self) {
+        self.sequence.rewind();
+        self.sequence.start_after(-1);
+        self.wants_socket = true;
+    }
+
+    /// `unheard_for` is how long ago a socket opened that was cut before it said anything.
+    pub fn accept<J: Value>(&mut self, frame: &J, unheard_for: Option<Millis>) -> Novelty {
+        let kind = frame.get("type");
+        if kind.is("sync") {
+            let through = frame.integer("through_seq").unwrap_or(-1);
+            match frame.integer("from_seq") {
+                // The server accepts a cursor beyond its log in silence.
+                Some(from) if from > through && self.sequence.cursor().is_some() => {
+                    self.start_over();
+                }
+                Some(from) => self.sequence.start_after(from.clamp(-1, through.max(-1))),
+                None if self.sequence.cursor().is_some() => {}
+                None if unheard_for.is_some() => self.sequence.rewind(),
+                None => {
+                    self.sequence.start_after(through);
+                    self.live_after = Some(through);
+                }
+            }
+            return Novelty::Greeting;
+        }
+        let event = frame.get("event");
+        if let Some(seq) = frame.integer("seq").filter(|_| kind.is("durable")) {
+            return self.accept_stored(seq, &event);
+        }
+        if !is_snapshot(&event) || std::mem::replace(&mut self.greeted, true) {
+            return Novelty::Transient;
+        }
+        if let (None, Some(elapsed)) = (self.sequence.cursor(), unheard_for) {
+            self.began_at = event.get("timestamp").as_time().map(|at| at.saturating_sub(elapsed));
+            self.start_over();
+        }
+        Novelty::Greeting
+    }
+
+    fn accept_stored<J: Value>(&mut self, seq: i64, event: &J) -> Novelty {
+        // Events stored while the server sets the socket up arrive live, below `through_seq`.
+        if self.live_after.is_some_and(|through| seq <= through) {
+            return Novelty::New;
+        }
+        let held = self.sequence.holds(seq);
+        let offer = self.sequence.offer(seq, ());
+        while self.sequence.pop().is_some() {}
+        self.wants_socket |= matches!(offer, Offer::Early);
+        if held || matches!(offer, Offer::Known | Offer::EarlyAgain) {
+            return Novelty::Old;
+        }
+        if self.began_at.is_some() && event.get("timestamp").as_time() < self.began_at {
+            return Novelty::Old;
+        }
+        self.began_at = None;
+        Novelty::New
+    }
+}

@@ -1,0 +1,80 @@
+//! The exports behind `events()`.
+//!
+//! A loop is a plain object. While its client runs, the core holds its place. When the client
+//! ends, the loop is handed its `unread` events, newest first, and the `error` to throw after them.
+
+use super::{
+    agent::{call, machine},
+    http::settle,
+    js::Js,
+    registry,
+};
+use crate::{agent::Agent, client::Effect, value::Value};
+use wasm_bindgen::prelude::*;
+
+/// The next of an ended loop; undefined once it is done.
+fn next_unread(reader: &Js) -> Result<Js, Js> {
+    if let Ok(event) = reader.get("unread").invoke("pop", &[])
+        && event.exists()
+    {
+        return Ok(event);
+    }
+    let error = reader.get("error");
+    reader.put("error", &Js::undefined());
+    if error.exists() { Err(error) } else { Ok(error) }
+}
+
+/// Touches only the library's own objects, so it may run during a borrow.
+pub fn end_loops(slot: &Js, agent: &mut Agent<Js>) {
+    let error = agent.ending().cloned().unwrap_or_else(Js::undefined);
+    let chat = &mut agent.chat;
+    // A loop that starts after a failure still gets what led up to it.
+    let late = Js::object();
+    if error.exists() {
+        chat.events.open(&late);
+    }
+    slot.put("lateLoop", &late);
+    while let Some(unread) = chat.events.end_one(&chat.requests) {
+        let reader = unread.key;
+        drop(unread.events.invoke("reverse", &[]));
+        reader.put("unread", &unread.events);
+        reader.put("error", &error);
+        for ticket in unread.waiting {
+            chat.effects.push_back(Effect::Settle(ticket, next_unread(&reader)));
+        }
+    }
+}
+
+#[wasm_bindgen]
+pub fn events_open(slot: JsValue, reader: JsValue) -> Result<(), JsValue> {
+    let (slot, reader) = (Js(slot), Js(reader));
+    let late = slot.get("lateLoop");
+    if slot.get("id").exists() || !late.exists() {
+        return call(&slot, &mut |agent| agent.chat.events.open(&reader));
+    }
+    reader.put("unread", &late.get("unread").present().unwrap_or_else(Js::list));
+    reader.put("error", &late.get("error"));
+    Ok(())
+}
+
+#[wasm_bindgen]
+pub fn events_next(slot: JsValue, reader: JsValue, ticket: JsValue) -> Result<(), JsValue> {
+    let (reader, ticket) = (Js(reader), Js(ticket));
+    if reader.get("unread").exists() {
+        settle(&ticket, next_unread(&reader));
+        return Ok(());
+    }
+    call(&Js(slot), &mut |agent| agent.chat.events.wait(&reader, ticket.clone()))
+}
+
+#[wasm_bindgen]
+pub fn events_close(slot: JsValue, reader: JsValue) {
+    let reader = Js(reader);
+    reader.put("unread", &Js::list());
+    reader.put("error", &Js::undefined());
+    let driver = registry::of_slot(&Js(slot));
+    let waiting = driver.and_then(|driver| Some(machine(&driver)?.chat.events.close(&reader)));
+    for ticket in waiting.into_iter().flatten() {
+        settle(&ticket, Ok(Js::undefined()));
+    }
+}

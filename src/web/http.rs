@@ -1,0 +1,144 @@
+//! REST requests, for `ConversationClient` and for an agent client's effects.
+
+use super::{
+    address,
+    js::Js,
+    options::{self, Kind, when},
+};
+use crate::{
+    Millis,
+    error::{Code, Error},
+    protocol::rest::{Failure, Request, Route},
+    value::Value,
+};
+use wasm_bindgen::prelude::*;
+use web_sys::{AbortSignal, Url};
+
+const DEFAULT_TIMEOUT: u32 = 60_000;
+
+/// Takes the response's body, and the key that was used.
+pub type Then = Box<dyn FnOnce(Result<Js, Failure>, &Js)>;
+
+/// `url` is the server's address, and `key_name` the option that holds the key.
+pub fn fetch(
+    options: &Js,
+    key_name: &'static str,
+    url: Url,
+    id: &str,
+    request: Request<Js>,
+    then: Then,
+) {
+    address::rest_url(&url, id, request.route.path());
+    let with_key = move |key: Result<Js, Error>| {
+        let started = key.and_then(|key| Ok((start(&url, &request, &key)?, key)));
+        match started {
+            Ok((response, key)) => {
+                when(response, Box::new(move |response| receive(response, key, then)))
+            }
+            Err(error) => then(Err(Failure::Unsent(error)), &Js::undefined()),
+        }
+    };
+    options::with_key(options, key_name, Box::new(with_key));
+}
+
+fn start(url: &Url, request: &Request<Js>, key: &Js) -> Result<Js, Error> {
+    let (init, headers) = (Js::object(), Js::object());
+    if request.route == Route::Search {
+        address::add_query(url, "options", &request.data)?;
+    } else {
+        let body = request.data.stringify().map_err(|thrown| not_json(&thrown))?;
+        init.put("method", &Js::word("POST"));
+        init.put("body", &body);
+        headers.put("Content-Type", &Js::word("application/json"));
+    }
+    if key.exists() {
+        headers.put("X-Session-API-Key", key);
+    }
+    init.put("headers", &headers);
+    init.put("cache", &Js::word("no-store"));
+    // A redirect would carry the key's header to wherever it points.
+    init.put("redirect", &Js::word("error"));
+    let timeout = request.timeout.min(options::MAX_DELAY) as u32;
+    init.put("signal", &Js(AbortSignal::timeout_with_u32(timeout).into()));
+    let response = Js::invoke_global("globalThis", "fetch", &[&Js::string(&url.href()), &init]);
+    response.map_err(|_| Failure::Unreachable.into_error())
+}
+
+pub fn not_json(thrown: &Js) -> Error {
+    Error::new(Code::InvalidOption, "The value cannot be written as JSON")
+        .about(&thrown.thrown_text())
+}
+
+fn no_answer(thrown: &Js) -> Failure {
+    // A timeout while the body is read is an `AbortError`; nothing else aborts these requests.
+    let name = thrown.get("name");
+    if name.is("TimeoutError") || name.is("AbortError") {
+        Failure::TimedOut
+    } else {
+        Failure::Unreachable
+    }
+}
+
+fn receive(response: Result<Js, Js>, key: Js, then: Then) {
+    let reading = response.and_then(|response| Ok((response.invoke("text", &[])?, response)));
+    let (body, status) = match reading {
+        Ok((body, response)) => (body, response.integer("status").unwrap_or(0) as u16),
+        Err(thrown) => return then(Err(no_answer(&thrown)), &key),
+    };
+    let finish = move |body: Result<Js, Js>| {
+        let result = match (body, status) {
+            (Err(thrown), _) => Err(no_answer(&thrown)),
+            (Ok(body), 200..300) => Ok(body.parse().unwrap_or(body)),
+            (Ok(body), _) => {
+                let head = body.invoke("slice", &[&Js::number(0.0), &Js::number(5e3)]);
+                Err(Failure::Status(
+                    status,
+                    head.ok().and_then(|head| head.as_string()).unwrap_or_default(),
+                ))
+            }
+        };
+        then(result, &key);
+    };
+    when(body, Box::new(finish));
+}
+
+pub fn settle(ticket: &Js, outcome: Result<Js, Js>) {
+    let (name, value) = match outcome {
+        Ok(value) => ("resolve", value),
+        Err(error) => ("reject", error),
+    };
+    drop(ticket.get(name).call(ticket, &value));
+}
+
+fn server(options: &Js) -> Result<(Url, Millis), Error> {
+    options::read(options, "apiKey", Kind::Key)?;
+    let timeout = options::number(options, "timeout", Kind::Number)?.filter(|timeout| *timeout > 0);
+    let url = address::parse(options::read(options, "host", Kind::Address)?)?;
+    Ok((url, timeout.unwrap_or(DEFAULT_TIMEOUT).into()))
+}
+
+#[wasm_bindgen]
+pub fn rest_check(options: JsValue) -> Result<(), JsValue> {
+    server(&Js(options)).map(drop).map_err(super::throw)
+}
+
+/// `route` counts through search, send, respond, interrupt and run.
+#[wasm_bindgen]
+pub fn rest_request(
+    options: JsValue,
+    route: u8,
+    id: JsValue,
+    data: JsValue,
+    ticket: JsValue,
+) -> Result<(), JsValue> {
+    let routes = [Route::Search, Route::Send, Route::Respond, Route::Interrupt];
+    let route = routes.get(usize::from(route)).copied().unwrap_or(Route::Run);
+    let options = Js(options);
+    let (url, timeout) = server(&options).map_err(super::throw)?;
+    let id = address::segment(Js(id)).map_err(super::throw)?;
+    let then = move |result: Result<Js, Failure>, key: &Js| {
+        settle(&Js(ticket), result.map_err(|failure| Js::from_error(&failure.into_error(), key)));
+    };
+    fetch(&options, "apiKey", url, &id, Request { route, data: Js(data), timeout }, Box::new(then));
+    Ok(())
+}

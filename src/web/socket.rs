@@ -1,0 +1,151 @@
+//! Creates, writes to and parts with sockets, through their `on*` properties so that fakes work.
+
+use super::{
+    address,
+    driver::Driver,
+    js::Js,
+    options::{self, Kind},
+    registry::{self, Source},
+};
+use crate::{
+    connection::{Farewell, SocketId},
+    endpoint::invalid_url,
+    error::{Code, Error},
+    value::Value,
+};
+use std::rc::Rc;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::WebSocket;
+
+pub struct Socket {
+    id: SocketId,
+    socket: Js,
+    /// The `url` option and the key, as they were on dialling.
+    url: Js,
+    key: Js,
+}
+
+fn create(options: &Js, url: &str) -> Result<Js, Error> {
+    if let Some(factory) = options::read(options, "createWebSocket", Kind::Function)? {
+        return match factory.call(options, &Js::string(url)) {
+            Ok(socket) if socket.get("close").exists() => Ok(socket),
+            Ok(_) => Err(options::invalid("createWebSocket", "A function must return a WebSocket")),
+            Err(thrown) => Err(options::threw(Code::ConnectionLost, "createWebSocket", &thrown)),
+        };
+    }
+    if !Js::global("WebSocket").exists() {
+        let message = "There is no global WebSocket. Pass createWebSocket, or use Node 22 or later";
+        return Err(Error::new(Code::NoWebsocket, message));
+    }
+    WebSocket::new(url).map(|socket| Js(socket.into())).map_err(|thrown| {
+        let thrown = Js(thrown);
+        let name = thrown.get("name");
+        let error = if name.is("SecurityError") || name.is("SyntaxError") {
+            invalid_url("The browser refused the address. A page on https needs wss")
+        } else {
+            Error::new(Code::ConnectionLost, "The WebSocket could not be created")
+        };
+        error.about(&thrown.thrown_text())
+    })
+}
+
+fn close(socket: &Js) {
+    // Node's `ws` throws the `error` of a handshake cut short where nobody listens, so `onerror` stays.
+    drop(socket.0.unchecked_ref::<WebSocket>().close());
+}
+
+impl Driver {
+    pub fn socket(&self, id: SocketId) -> Option<Js> {
+        Some(self.sockets.borrow().iter().find(|socket| socket.id == id)?.socket.clone())
+    }
+
+    pub fn dial(self: &Rc<Self>, id: SocketId) {
+        let options = self.options();
+        let given_url = options.get("url");
+        let planned = address::for_attempt(&options, self.on_session).and_then(|(url, address)| {
+            if self.link().wants(id) {
+                let replay = self.client().plan_dial(address)?;
+                replay.into_iter().for_each(|replay| address::set_replay(&url, replay));
+            }
+            Ok(url.href())
+        });
+        let url = match planned {
+            Ok(url) => url,
+            Err(error) => return self.link().handle_failure(id, error),
+        };
+        let (driver, same_options) = (self.id, options.clone());
+        let connect = move |key: Result<Js, Error>| {
+            let Some(driver) = registry::find(driver).filter(|driver| driver.link().wants(id))
+            else {
+                return;
+            };
+            let created = key.and_then(|key| Ok((create(&same_options, &url)?, key)));
+            driver.sync();
+            match created {
+                Ok((socket, key)) => driver.adopt(Socket { id, socket, url: given_url, key }),
+                Err(error) => driver.link().handle_failure(id, error),
+            }
+            if !driver.is_nested() {
+                driver.drain();
+            }
+        };
+        options::with_key(&options, "sessionApiKey", Box::new(connect));
+    }
+
+    fn adopt(&self, record: Socket) {
+        let (id, socket) = (record.id, record.socket.clone());
+        self.sockets.borrow_mut().push(record);
+        for (name, source) in [
+            ("onopen", Source::Open),
+            ("onmessage", Source::Message),
+            ("onerror", Source::Error),
+            ("onclose", Source::Close),
+        ] {
+            socket.put(name, &self.handler(source, id));
+        }
+        // `createWebSocket` may have called `stop()` or `reconnect()`.
+        if !self.link().wants(id) {
+            self.release(id, Farewell::Silent);
+        }
+    }
+
+    /// A string key is read again, so `updateOptions` counts until the socket opens. A key that
+    /// came with another URL is not for this socket.
+    pub fn key_on_open(&self, id: SocketId) -> Js {
+        let options = self.options();
+        let (url, key) = (options.get("url"), options.get("sessionApiKey"));
+        let latest = (!key.0.is_function()).then(|| options::clean_key(&key));
+        let sockets = self.sockets.borrow();
+        let Some(socket) = sockets.iter().find(|socket| socket.id == id) else {
+            return Js::undefined();
+        };
+        latest.filter(|_| socket.url.same(&url)).unwrap_or_else(|| socket.key.clone())
+    }
+
+    pub fn write(&self, id: SocketId, frame: &Js) {
+        let Some(socket) = self.socket(id) else { return };
+        let text = if frame.is_string() { Ok(frame.clone()) } else { frame.stringify() };
+        if let Err(thrown) = text.and_then(|text| socket.invoke("send", &[&text])) {
+            let error = Error::new(Code::ConnectionLost, "The socket refused a frame");
+            let error = error.about(&thrown.thrown_text());
+            self.link().handle_failure(id, error);
+        }
+    }
+
+    pub fn release(&self, id: SocketId, farewell: Farewell) {
+        let index = self.sockets.borrow().iter().position(|socket| socket.id == id);
+        let Some(index) = index else { return };
+        let Socket { socket, .. } = self.sockets.borrow_mut().remove(index);
+        let report = match farewell {
+            _ if self.on_session.is_some() => None,
+            Farewell::Gone | Farewell::Silent => None,
+            Farewell::Stopped => Some(Source::StoppedClose),
+            Farewell::Abandoned | Farewell::Failed => Some(Source::LateClose),
+        };
+        let handler = report.map(|source| registry::handler(&self.slot(), source, 0));
+        socket.put("onclose", &handler.unwrap_or(Js(JsValue::NULL)));
+        if !matches!(farewell, Farewell::Gone | Farewell::Failed) {
+            close(&socket);
+        }
+    }
+}
