@@ -1,0 +1,310 @@
+import assert from 'node:assert/strict';
+import { describe } from 'node:test';
+import { action, observation, status, userMessage } from './support/agent-events.mjs';
+import { faults } from './support/agent-rest.mjs';
+import { AgentServer } from './support/agent-server.mjs';
+import { Chat } from './support/chat.mjs';
+import { assertStreamError, watch } from './support/errors.mjs';
+import { KEY, scenario } from './support/world.mjs';
+
+const DECISION = /respond_to_confirmation/;
+const ask = (...ids) => [...ids.map(action), status('waiting_for_confirmation')];
+const posts = (server) =>
+  server.rest.posts.map(({ route, body }) =>
+    DECISION.test(route) ? (body.accept ? 'accept' : 'reject') : route,
+  );
+
+async function asking(world, ids, prepare) {
+  const server = new AgentServer(world);
+  prepare?.(server);
+  const chat = await Chat.ready(world, { sessionApiKey: KEY });
+  server.store(userMessage('go'), status('running'), ...ask(...ids));
+  await world.pass(20);
+  return { server, chat, client: chat.client };
+}
+
+/** Somebody else approves `a`, and the agent goes on to ask about `b`. */
+function moveOnElsewhere(server) {
+  server.store(status('running'), observation('a'), ...ask('b'));
+}
+
+scenario('a batch is accepted only when each call has been approved', async (world) => {
+  const { server, chat, client } = await asking(world, ['a', 'b']);
+  assert.deepEqual(
+    chat.ofType('approval-required').map(({ toolCallId }) => toolCallId),
+    ['a', 'b'],
+  );
+  const first = watch(client.approveTool('a'));
+  const repeated = watch(client.approveTool('a'));
+  await world.pass(1000);
+  assert.deepEqual(
+    [first.state, chat.snapshot.pendingApproval.toolCallId, posts(server)],
+    ['resolved', 'b', []],
+  );
+  assertStreamError(repeated.error, 'not_pending');
+
+  const last = watch(client.approveTool('b'));
+  await world.pass(1000);
+  assert.deepEqual([last.state, posts(server), server.ran], ['resolved', ['accept'], ['a', 'b']]);
+  assert.deepEqual([chat.snapshot.pendingApproval, chat.snapshot.runStatus], [null, 'running']);
+});
+
+scenario('one rejection rejects the batch, and the agent goes on', async (world) => {
+  const { server, chat, client } = await asking(world, ['a', 'b']);
+  client.approveTool('a');
+  const fate = watch(client.rejectTool('b', 'Not here'));
+  await world.pass(1000);
+  assert.deepEqual([fate.state, posts(server), server.ran], ['resolved', ['reject', '/run'], []]);
+  assert.equal(server.rest.posts[0].body.reason, 'Not here');
+  assert.deepEqual(chat.rows.slice(1), ['tool[rejected] terminal', 'tool[rejected] terminal']);
+});
+
+scenario('an approval right after a rejection of its batch approves nothing', async (world) => {
+  const { server, client } = await asking(world, ['a', 'b']);
+  client.rejectTool('a');
+  const late = watch(client.approveTool('b'));
+  await world.pass(1000);
+  assertStreamError(late.error, 'not_pending');
+  assert.deepEqual([posts(server), server.ran], [['reject', '/run'], []]);
+});
+
+scenario('a call cannot be approved before its batch is complete', async (world) => {
+  const server = new AgentServer(world);
+  const { client } = await Chat.ready(world);
+  server.store(status('running'), action('a'));
+  await world.pass();
+  const early = watch(client.approveTool('a'));
+  server.store(...ask('b'));
+  await world.pass(1000);
+  assertStreamError(early.error, 'not_pending');
+  assert.deepEqual(server.ran, []);
+});
+
+describe('an answer that has gone stale decides nothing else', () => {
+  const SITUATIONS = {
+    'on a live link': (world) => (moveOnElsewhere(world.server), world.pass()),
+    'while the news is on its way': ({ server }) => moveOnElsewhere(server),
+    'on a dead link': ({ server }) => (server.blackHole(), moveOnElsewhere(server)),
+    'while reconnecting': ({ server }) => (server.cut(), moveOnElsewhere(server)),
+  };
+  for (const [name, arrange] of Object.entries(SITUATIONS)) {
+    for (const method of ['approveTool', 'rejectTool']) {
+      scenario(`${method} ${name}`, async (world) => {
+        const { server, chat, client } = await asking(world, ['a']);
+        const arranged = arrange(world);
+        if (arranged) await arranged;
+        const fate = watch(client[method]('a'));
+        await world.pass(70_000);
+        assertStreamError(fate.error, 'not_pending');
+        assert.deepEqual([posts(server), chat.snapshot.pendingApproval.toolCallId], [[], 'b']);
+      });
+    }
+  }
+
+  scenario('even when the model uses the same call id again', async (world) => {
+    const { server, client } = await asking(world, ['a']);
+    server.blackHole();
+    server.store(status('running'), observation('a'), ...ask('a'));
+    client.approveTool('a');
+    await world.pass(70_000);
+    assert.deepEqual(server.ran, []);
+  });
+});
+
+describe('a decision is never retried blindly', () => {
+  scenario('its answer is lost, and the agent asks again', async (world) => {
+    const { server, chat, client } = await asking(world, ['a']);
+    const askAgain = () => server.store(observation('a'), ...ask('b'));
+    server.rest.fail(DECISION, (act) => act().then(askAgain).then(faults.blocked), 1);
+    const fate = watch(client.approveTool('a'));
+    await world.pass(120_000);
+    assert.notEqual(fate.state, 'pending');
+    assert.deepEqual([server.ran, chat.snapshot.pendingApproval.toolCallId], [['a'], 'b']);
+  });
+
+  const FAULTS = {
+    'is lost': faults.blocked,
+    hangs: faults.hang,
+    'gets 500': faults.status(500),
+    'gets 429': faults.status(429),
+  };
+  for (const [name, fault] of Object.entries(FAULTS)) {
+    for (const [method, ran] of [
+      ['approveTool', ['a']],
+      ['rejectTool', []],
+    ]) {
+      scenario(`${method} ${name}, and can be given again`, async (world) => {
+        const { server, chat, client } = await asking(world, ['a']);
+        server.rest.fail(DECISION, fault);
+        const fate = watch(client[method]('a'));
+        await world.until(() => fate.state === 'rejected', 600_000);
+        assert.deepEqual([server.ran, chat.snapshot.pendingApproval?.toolCallId], [[], 'a']);
+        assert.equal(chat.snapshot.error, fate.error);
+
+        server.rest.heal();
+        client[method]('a');
+        await world.until(() => server.status === 'running');
+        assert.deepEqual(server.ran, ran);
+      });
+    }
+  }
+
+  scenario('the agent goes on after a rejection whose answer was lost', async (world) => {
+    const { server, client } = await asking(world, ['a']);
+    server.rest.fail(DECISION, faults.answerLost, 1);
+    client.rejectTool('a');
+    await world.until(() => server.status === 'running');
+    assert.deepEqual(server.ran, []);
+  });
+
+  scenario('a /run whose answer was lost does not start the next pending call', async (world) => {
+    const { server, client } = await asking(world, ['a']);
+    server.rest.fail(
+      /\/run/,
+      (act) =>
+        act()
+          .then(() => server.store(...ask('b')))
+          .then(faults.blocked),
+      1,
+    );
+    client.rejectTool('a');
+    await world.pass(120_000);
+    assert.deepEqual([server.ran, server.status], [[], 'waiting_for_confirmation']);
+  });
+});
+
+describe('a batch with a call that the client never saw is not accepted', () => {
+  scenario('when it was too large to get', async (world) => {
+    const { server, client } = await asking(world, ['a', 'hidden'], (each) => {
+      each.oversized.add(3);
+      each.rest.fail(/search/, faults.status(502));
+    });
+    await world.pass(40_000);
+    server.rest.heal();
+    client.approveTool('a');
+    await world.pass(40_000);
+    assert.deepEqual(server.ran, []);
+  });
+});
+
+describe('a message never runs a pending tool', () => {
+  scenario('typed at an approval, it rejects it and is then delivered', async (world) => {
+    const { server, chat, client } = await asking(world, ['a']);
+    client.sendUserMessage('No, do not');
+    await world.pass(1000);
+    assert.deepEqual([posts(server), server.ran], [['reject', '/events', '/run'], []]);
+    assert.deepEqual(chat.rows.slice(1), ['tool[rejected] terminal', 'user[delivered] No, do not']);
+  });
+
+  scenario('typed at an approval that a dead link hides', async (world) => {
+    const server = new AgentServer(world);
+    const { client } = await Chat.ready(world);
+    server.blackHole();
+    server.store(status('running'), ...ask('a'));
+    const fate = watch(client.sendUserMessage('hello'));
+    await world.pass(70_000);
+    assert.deepEqual([fate.state, server.messages, server.ran], ['resolved', ['hello'], []]);
+  });
+
+  scenario('when the approval opens while the message is on its way', async (world) => {
+    const server = new AgentServer(world);
+    const { client } = await Chat.ready(world);
+    server.rest.fail(/events$/, (act) => (server.store(status('running'), ...ask('a')), act()), 1);
+    client.sendUserMessage('hello');
+    await world.pass(70_000);
+    assert.deepEqual([server.messages, server.ran], [['hello'], []]);
+  });
+
+  for (const state of ['paused', 'error', 'idle']) {
+    scenario(`when a call was left without a result and the status is ${state}`, async (world) => {
+      const { server, client } = await asking(world, ['a']);
+      server.store(status(state));
+      await world.pass(3000);
+      client.sendUserMessage('hello');
+      await world.pass(70_000);
+      assert.deepEqual(
+        [server.messages, server.ran, server.status],
+        [['go', 'hello'], [], 'running'],
+      );
+    });
+  }
+
+  scenario('when the rejection fails', async (world) => {
+    const { server, client } = await asking(world, ['a']);
+    server.rest.fail(DECISION, faults.status(500));
+    const fate = watch(client.sendUserMessage('No, do not'));
+    await world.until(() => fate.state !== 'pending', 600_000);
+    assert.deepEqual(server.ran, []);
+  });
+
+  scenario('when CORS blocks REST', async (world) => {
+    const { server, chat, client } = await asking(world, ['a'], ({ rest }) =>
+      rest.fail(/./, faults.blocked),
+    );
+    const fate = watch(client.sendUserMessage('No, do not'));
+    await world.pass(120_000);
+    assertStreamError(fate.error, 'rest_unreachable', /allow_cors_origins/);
+    assert.deepEqual([server.ran, chat.rows.at(-1)], [[], 'user[failed] No, do not']);
+  });
+});
+
+scenario('abort() at an approval rejects it, and ends the run', async (world) => {
+  const { server, chat, client } = await asking(world, ['a']);
+  const fate = watch(client.abort());
+  await world.pass(5000);
+  assert.deepEqual(
+    [fate.state, posts(server), server.ran],
+    ['resolved', ['reject', '/interrupt'], []],
+  );
+  assert.deepEqual([chat.snapshot.runStatus, chat.snapshot.pendingApproval], ['aborted', null]);
+  assert.deepEqual(
+    chat.ofType('run-finished').map((event) => event.status),
+    ['awaiting-input', 'aborted'],
+  );
+});
+
+scenario('abort() also stops a run that reaches an approval just before it', async (world) => {
+  const server = new AgentServer(world);
+  const chat = await Chat.ready(world);
+  server.store(status('running'));
+  await world.pass();
+  server.rest.fail(/interrupt/, (act) => (server.store(...ask('a')), act()), 1);
+  chat.client.abort();
+  await world.pass(5000);
+  assert.deepEqual(
+    [chat.snapshot.runStatus, chat.snapshot.pendingApproval, server.ran],
+    ['aborted', null, []],
+  );
+});
+
+for (const method of ['approveTool', 'rejectTool', 'abort']) {
+  scenario(`${method} names allow_cors_origins when CORS blocks REST`, async (world) => {
+    const { chat, client } = await asking(world, ['a'], ({ rest }) =>
+      rest.fail(/./, faults.blocked),
+    );
+    const fate = watch(client[method]('a'));
+    await world.until(() => fate.state === 'rejected', 10_000);
+    assertStreamError(fate.error, 'rest_unreachable', /allow_cors_origins/);
+    assert.equal(chat.snapshot.pendingApproval.toolCallId, 'a');
+  });
+}
+
+scenario('an approval that was answered during an outage is never raised', async (world) => {
+  const server = new AgentServer(world);
+  const chat = await Chat.ready(world);
+  server.cut();
+  server.store(status('running'), ...ask('a'));
+  moveOnElsewhere(server);
+  await world.pass(5000);
+  assert.deepEqual(
+    chat.ofType('approval-required').map(({ toolCallId }) => toolCallId),
+    ['b'],
+  );
+});
+
+scenario('submitElicitation is unsupported', async (world) => {
+  const { client } = await asking(world, ['a']);
+  const fate = watch(client.submitElicitation('q', {}));
+  await world.pass();
+  assertStreamError(fate.error, 'unsupported');
+});

@@ -1,0 +1,303 @@
+import assert from 'node:assert/strict';
+import { describe } from 'node:test';
+import { AgentClient } from 'conversation-event-stream';
+import { Chat } from './support/chat.mjs';
+import {
+  ALL_FEATURES,
+  EnvelopeServer,
+  approval,
+  elicitation,
+  runStarted,
+} from './support/envelope-server.mjs';
+import { assertStreamError, watch } from './support/errors.mjs';
+import { range } from './support/random.mjs';
+import { scenario } from './support/world.mjs';
+
+const image = { type: 'image', image_urls: ['data:image/png;base64,AAAA'] };
+const text = (value) => ({ type: 'text', text: value });
+const withoutId = (command) => JSON.parse(JSON.stringify({ ...command, id: undefined }));
+
+const COMMANDS = [
+  [
+    'sendUserMessage',
+    ['a "b"\n\ud83d'],
+    { type: 'user-message', content: [text('a "b"\n\ud83d')] },
+  ],
+  [
+    'sendUserContent',
+    [[text('see'), image]],
+    { type: 'user-message', content: [text('see'), image] },
+  ],
+  ['approveTool', ['a'], { type: 'approve-tool', toolCallId: 'a' }],
+  ['rejectTool', ['a'], { type: 'reject-tool', toolCallId: 'a' }],
+  ['rejectTool', ['a', 'no'], { type: 'reject-tool', toolCallId: 'a', reason: 'no' }],
+  [
+    'submitElicitation',
+    ['q', { n: [1] }],
+    { type: 'submit-elicitation', elicitationId: 'q', value: { n: [1] } },
+  ],
+  [
+    'submitElicitation',
+    ['q', false],
+    { type: 'submit-elicitation', elicitationId: 'q', value: false },
+  ],
+  ['abort', [], { type: 'abort' }],
+];
+
+async function awaitingInput(world, features, options) {
+  const server = new EnvelopeServer(world, features);
+  const chat = await Chat.ready(world, options);
+  server.emit(runStarted, approval('a'), elicitation('q'));
+  await world.pass();
+  return { server, chat, client: chat.client };
+}
+
+async function offline(world, features) {
+  const server = new EnvelopeServer(world, features);
+  const chat = await Chat.ready(world);
+  server.down = true;
+  server.cut();
+  return { server, chat, client: chat.client };
+}
+
+for (const features of [[], ['ack'], ALL_FEATURES]) {
+  describe(`with the extensions [${features}]`, () => {
+    for (const [method, args, frame] of COMMANDS) {
+      scenario(`${method}(${JSON.stringify(args)}) sends its frame and resolves`, async (world) => {
+        const { server, client } = await awaitingInput(world, features);
+        const fate = watch(client[method](...args));
+        await world.pass();
+        assert.deepEqual(server.commands.map(withoutId), [frame]);
+        assert.deepEqual([typeof server.commands[0].id, fate.state], ['string', 'resolved']);
+      });
+    }
+
+    scenario(
+      'commands wait while disconnected, and follow the handshake in order',
+      async (world) => {
+        const { server, chat, client } = await offline(world, features);
+        client.sendUserMessage('one');
+        client.abort();
+        client.sendUserMessage('two');
+        assert.deepEqual(chat.rows, ['user[queued] one', 'user[queued] two']);
+        server.down = false;
+        await world.until(() => server.commands.length === 3);
+        const types = world.socket.sentJson.map(({ type }) => type);
+        assert.deepEqual(types, ['open', 'user-message', 'abort', 'user-message']);
+        assert.deepEqual(server.messages, ['one', 'two']);
+      },
+    );
+
+    scenario('an answer closes its input at once, and a second one is stale', async (world) => {
+      const { server, chat, client } = await awaitingInput(world, features);
+      client.rejectTool('a');
+      client.submitElicitation('q', {});
+      assert.deepEqual(
+        [chat.snapshot.pendingApproval, chat.snapshot.pendingElicitation],
+        [null, null],
+      );
+      const stale = [
+        client.approveTool('a'),
+        client.approveTool('z'),
+        client.submitElicitation('q', 1),
+      ].map(watch);
+      await world.pass(20);
+      for (const { error } of stale) assertStreamError(error, 'not_pending');
+      assert.deepEqual([server.commands.length, chat.rows], [2, ['tool[rejected] edit']]);
+    });
+  });
+}
+
+scenario(
+  'a message keeps its id from sending to delivered, and its echo adds nothing',
+  async (world) => {
+    new EnvelopeServer(world);
+    const chat = await Chat.ready(world);
+    chat.client.sendUserContent([text('see'), image]);
+    const [before] = chat.snapshot.transcript;
+    assert.deepEqual([before.delivery, before.content], ['sending', [text('see'), image]]);
+    await world.pass(20);
+    assert.deepEqual(chat.rows, ['user[delivered] see']);
+    assert.equal(chat.snapshot.transcript[0].id, before.id);
+  },
+);
+
+scenario('ids differ between commands and between clients', async (world) => {
+  const server = new EnvelopeServer(world, []);
+  for (const { client } of [await Chat.ready(world), await Chat.ready(world)]) {
+    for (const n of range(20)) client.sendUserMessage(`m${n}`);
+  }
+  await world.pass();
+  assert.equal(new Set(server.commands.map(({ id }) => id)).size, 40);
+});
+
+scenario('a message given before connect() waits for it', async (world) => {
+  const server = new EnvelopeServer(world);
+  const client = new AgentClient({ url: server.url });
+  world.atEnd(() => client.disconnect());
+  client.sendUserMessage('early');
+  assert.equal(world.sockets.length, 0);
+  client.connect();
+  await world.pass(20);
+  assert.deepEqual(server.messages, ['early']);
+  assert.deepEqual(
+    client.getSnapshot().transcript.map(({ delivery }) => delivery),
+    ['delivered'],
+  );
+});
+
+scenario('content that changes after the call goes out as it was', async (world) => {
+  const { server, client } = await offline(world);
+  const blocks = [text('as typed')];
+  client.sendUserContent(blocks);
+  blocks[0].text = 'cleared for the next message';
+  server.down = false;
+  await world.until(() => server.commands.length === 1);
+  assert.deepEqual(server.messages, ['as typed']);
+});
+
+for (const lost of ['command', 'receipt']) {
+  scenario(`with ack, a lost ${lost} still means one delivery`, async (world) => {
+    const server = new EnvelopeServer(world);
+    const chat = await Chat.ready(world);
+    if (lost === 'command') server.blackHole();
+    server.acknowledging = false;
+    const fates = ['one', 'two'].map((each) => watch(chat.client.sendUserMessage(each)));
+    await world.pass(20);
+    assert.deepEqual(chat.rows, ['user[sending] one', 'user[sending] two']);
+    server.acknowledging = true;
+    server.cut();
+    await world.until(() => fates.every(({ state }) => state === 'resolved'));
+    assert.deepEqual(server.messages, ['one', 'two']);
+    assert.deepEqual(chat.rows, ['user[delivered] one', 'user[delivered] two']);
+  });
+}
+
+scenario(
+  'without ack, a written message is never sent again, nor shown as delivered',
+  async (world) => {
+    const server = new EnvelopeServer(world, []);
+    const chat = await Chat.ready(world);
+    server.blackHole();
+    chat.client.sendUserMessage('lost');
+    server.cut();
+    await world.until(() => chat.ofType('ready').length === 2);
+    await world.pass(20);
+    assert.deepEqual([server.messages, chat.rows], [[], ['user[unconfirmed] lost']]);
+  },
+);
+
+async function refuseLast(world) {
+  const { id } = world.socket.sentJson.at(-1);
+  world.socket.deliver({ type: 'error', code: 'busy', message: 'Not now', id });
+  await world.pass(20);
+}
+
+for (const features of [[], ALL_FEATURES]) {
+  scenario(`a refused message is marked and reported: [${features}]`, async (world) => {
+    const server = new EnvelopeServer(world, features);
+    const chat = await Chat.ready(world);
+    server.blackHole();
+    chat.client.sendUserMessage('hello');
+    await refuseLast(world);
+    assertStreamError(chat.snapshot.error, 'refused', /Not now/);
+    assert.deepEqual([chat.rows, chat.errorCodes], [['user[failed] hello'], ['refused']]);
+  });
+}
+
+scenario('a refused approval rejects, and does not show the tool as running', async (world) => {
+  const { server, chat, client } = await awaitingInput(world);
+  server.blackHole();
+  const fate = watch(client.approveTool('a'));
+  await refuseLast(world);
+  assertStreamError(fate.error, 'refused');
+  assert.deepEqual(chat.rows, ['tool[awaiting-approval] edit']);
+  assert.equal(chat.snapshot.pendingApproval.toolCallId, 'a');
+});
+
+scenario('disconnect() fails what waits, and marks what may have arrived', async (world) => {
+  const server = new EnvelopeServer(world);
+  const chat = await Chat.ready(world);
+  server.blackHole();
+  const fates = [watch(chat.client.sendUserMessage('written'))];
+  server.cut();
+  fates.push(watch(chat.client.sendUserMessage('queued')));
+  chat.client.disconnect();
+  await world.pass();
+  assert.deepEqual(
+    fates.map(({ state }) => state),
+    ['rejected', 'rejected'],
+  );
+  assert.deepEqual(chat.rows, ['user[unconfirmed] written', 'user[failed] queued']);
+});
+
+for (const [limit, size, fitting] of [
+  ['1,000 commands', 1, 1000],
+  ['64 MiB', 10 * 2 ** 20, 6],
+]) {
+  scenario(`the outbox holds ${limit}, then answers queue_full`, async (world) => {
+    const { server, chat, client } = await offline(world);
+    const fates = range(fitting + 1).map(() => watch(client.sendUserMessage('x'.repeat(size))));
+    await world.pass();
+    assertStreamError(fates.pop().error, 'queue_full');
+    assert.equal(chat.snapshot.transcript.at(-1).delivery, 'failed');
+    assert.ok(chat.errorCodes.includes('queue_full'));
+    server.down = false;
+    await world.until(() => fates.every(({ state }) => state === 'resolved'));
+    assert.equal(server.commands.length, fitting);
+  });
+}
+
+const cyclic = {};
+cyclic.self = cyclic;
+const WRONG_ARGUMENTS = [
+  ['sendUserMessage', undefined],
+  ['sendUserMessage', { target: 'a click event' }],
+  ['sendUserContent', 'text'],
+  ['sendUserContent', [cyclic]],
+  ['approveTool', undefined],
+  ['submitElicitation', 'q', cyclic],
+  ['submitElicitation', 'q', 1n],
+];
+WRONG_ARGUMENTS.forEach(([method, ...args], index) => {
+  scenario(
+    `${method} rejects a wrong argument, and the outbox goes on (${index})`,
+    async (world) => {
+      const { server, chat, client } = await awaitingInput(world);
+      const fate = watch(client[method](...args));
+      client.sendUserMessage('next');
+      await world.pass(20);
+      assertStreamError(fate.error, 'invalid_option');
+      assert.deepEqual([server.commands.length, server.messages], [1, ['next']]);
+      assert.equal(chat.snapshot.pendingElicitation.elicitationId, 'q');
+    },
+  );
+});
+
+scenario('encodeCommand maps commands, and nothing else', async (world) => {
+  const encodeCommand = (command) => ({ type: 'rpc', call: command.type });
+  const { client } = await awaitingInput(world, [], { encodeCommand });
+  client.approveTool('a');
+  await world.pass();
+  assert.equal(world.socket.sentJson[0].type, 'open');
+  assert.deepEqual(world.socket.sentJson.slice(1), [{ type: 'rpc', call: 'approve-tool' }]);
+});
+
+for (const [name, fail] of [
+  ['throws', () => assert.fail('cannot map')],
+  ['returns nothing', () => {}],
+]) {
+  scenario(`an encodeCommand that ${name} fails that command alone`, async (world) => {
+    const server = new EnvelopeServer(world);
+    const encodeCommand = (command) => (command.content[0].text === 'bad' ? fail() : command);
+    const chat = await Chat.ready(world, { encodeCommand });
+    const fates = ['bad', 'good'].map((each) => watch(chat.client.sendUserMessage(each)));
+    await world.takeUncaught();
+    assert.deepEqual(
+      fates.map(({ state }) => state),
+      ['rejected', 'resolved'],
+    );
+    assert.deepEqual(chat.rows.toSorted(), ['user[delivered] good', 'user[failed] bad']);
+    assert.deepEqual(server.messages, ['good']);
+  });
+}
