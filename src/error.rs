@@ -44,8 +44,20 @@ impl Code {
     }
 }
 
+/// One pointer wide, so that every `Result` stays small.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Error {
+pub struct Error(Box<Facts>);
+
+impl std::ops::Deref for Error {
+    type Target = Facts;
+
+    fn deref(&self) -> &Facts {
+        &self.0
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Facts {
     pub code: Code,
     pub message: &'static str,
     /// The particular cause. It may quote a server, so the key is masked in it.
@@ -55,17 +67,19 @@ pub struct Error {
 }
 
 impl Error {
+    #[inline(never)]
     pub fn new(code: Code, message: &'static str) -> Self {
-        Self { code, message, detail: String::new(), figure: None }
+        Self(Box::new(Facts { code, message, detail: String::new(), figure: None }))
     }
 
+    #[inline(never)]
     pub fn about(mut self, detail: &str) -> Self {
-        self.detail.push_str(detail);
+        self.0.detail.push_str(detail);
         self
     }
 
     pub fn with(mut self, name: &'static str, figure: u32) -> Self {
-        self.figure = Some((name, figure));
+        self.0.figure = Some((name, figure));
         self
     }
 

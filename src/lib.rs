@@ -33,3 +33,8 @@ pub fn earliest(a: Option<Millis>, b: Option<Millis>) -> Option<Millis> {
         _ => a.or(b),
     }
 }
+
+/// Takes the head of a short queue. Each kind of `VecDeque` would add a kilobyte to the download.
+fn shift<T>(queue: &mut Vec<T>) -> Option<T> {
+    (!queue.is_empty()).then(|| queue.remove(0))
+}

@@ -6,7 +6,7 @@ use serde::Serialize;
 /// A JSON-like value. Clones share the value. No method may run application code.
 pub trait Value: Clone + Serialize + 'static {
     fn undefined() -> Self;
-    fn string(text: &str) -> Self;
+    fn string(text: &'static str) -> Self;
     fn number(number: f64) -> Self;
     fn from_data(data: &impl Serialize) -> Self;
     /// The error as applications see it, with `secret` masked.

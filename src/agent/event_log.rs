@@ -4,7 +4,7 @@ use super::{
     event::{Event, GapReason},
     requests::Requests,
 };
-use crate::{client::Effect, limits, value::Value};
+use crate::{client::Effect, limits, shift, value::Value};
 use std::{collections::VecDeque, ops::Range};
 
 struct Reader<J> {
@@ -13,7 +13,7 @@ struct Reader<J> {
     /// Events that this loop will not see. Requests among them are repeated if they are open.
     missed: Range<u64>,
     /// Tickets of `next()` calls.
-    waiting: VecDeque<J>,
+    waiting: Vec<J>,
 }
 
 pub struct EventLog<J> {
@@ -80,7 +80,7 @@ impl<J: Value> EventLog<J> {
     /// Starts the loop with this key, unless it runs already.
     pub fn open(&mut self, key: &J) {
         if self.index(key).is_none() {
-            let (position, waiting) = (self.start, VecDeque::new());
+            let (position, waiting) = (self.start, Vec::new());
             self.readers.push(Reader { key: key.clone(), position, missed: 0..position, waiting });
         }
     }
@@ -88,14 +88,14 @@ impl<J: Value> EventLog<J> {
     pub fn wait(&mut self, key: &J, ticket: J) {
         self.open(key);
         if let Some(reader) = self.readers.iter_mut().find(|reader| reader.key.same(key)) {
-            reader.waiting.push_back(ticket);
+            reader.waiting.push(ticket);
         }
     }
 
     /// Returns the tickets that still wait.
-    pub fn close(&mut self, key: &J) -> VecDeque<J> {
+    pub fn close(&mut self, key: &J) -> Vec<J> {
         let Some(reader) = self.index(key).map(|index| self.readers.remove(index)) else {
-            return VecDeque::new();
+            return Vec::new();
         };
         self.start = self.start.max(reader.position);
         reader.waiting
@@ -105,7 +105,7 @@ impl<J: Value> EventLog<J> {
         let mut waiting = self.readers.iter_mut().filter(|reader| !reader.waiting.is_empty());
         waiting.find_map(|reader| {
             let event = reader.next(&self.events, self.first, open)?;
-            Some(Effect::Settle(reader.waiting.pop_front()?, Ok(event)))
+            Some(Effect::Settle(shift(&mut reader.waiting)?, Ok(event)))
         })
     }
 
@@ -123,5 +123,5 @@ impl<J: Value> EventLog<J> {
 pub struct Unread<J> {
     pub key: J,
     pub events: J,
-    pub waiting: VecDeque<J>,
+    pub waiting: Vec<J>,
 }

@@ -12,10 +12,11 @@ use crate::{
     Millis,
     client::Frame,
     error::{Code, Error},
+    shift,
     value::Value,
 };
 use backoff::Backoff;
-use std::{collections::VecDeque, mem};
+use std::mem;
 use watch::Watch;
 
 /// A connection that has lasted this long refills the retry budget.
@@ -50,7 +51,7 @@ pub struct Connection<J> {
     pub random: fn() -> u32,
     phase: Phase<J>,
     backoff: Backoff,
-    events: VecDeque<LinkEvent<J>>,
+    events: Vec<LinkEvent<J>>,
     /// A failed attempt's socket, whose `close` the application must hear after the retry is planned.
     failed: Option<(SocketId, Farewell)>,
     last_socket: SocketId,
@@ -73,7 +74,7 @@ impl<J: Value> Connection<J> {
             random,
             phase: Phase::Stopped,
             backoff: Backoff::default(),
-            events: VecDeque::new(),
+            events: Vec::new(),
             failed: None,
             last_socket: 0,
             now: 0,
@@ -153,7 +154,7 @@ impl<J: Value> Connection<J> {
         if let Some(socket) = self.socket() {
             match farewell {
                 Farewell::Failed | Farewell::Abandoned => self.failed = Some((socket, farewell)),
-                _ => self.events.push_back(LinkEvent::Release(socket, farewell)),
+                _ => self.events.push(LinkEvent::Release(socket, farewell)),
             }
         }
         self.phase = phase;
@@ -161,7 +162,7 @@ impl<J: Value> Connection<J> {
 
     fn release_standby(&mut self) {
         if let Some(standby) = self.standby() {
-            self.events.push_back(LinkEvent::Release(standby, Farewell::Silent));
+            self.events.push(LinkEvent::Release(standby, Farewell::Silent));
         }
     }
 
@@ -179,7 +180,7 @@ impl<J: Value> Connection<J> {
             None => String::new(),
         };
         self.leave(farewell, Phase::Lost { next, cause });
-        self.events.push_back(LinkEvent::Lost(Loss { error, event, was_open }));
+        self.events.push(LinkEvent::Lost(Loss { error, event, was_open }));
     }
 
     /// Ends the connection for good, for a reason that the protocol found.
@@ -223,7 +224,7 @@ impl<J: Value> Connection<J> {
 
     fn dial(&mut self) -> SocketId {
         self.last_socket += 1;
-        self.events.push_back(LinkEvent::Dial(self.last_socket));
+        self.events.push(LinkEvent::Dial(self.last_socket));
         self.last_socket
     }
 
@@ -266,8 +267,8 @@ impl<J: Value> Connection<J> {
             return self.declare_dead();
         }
         let frames = mem::replace(watch, Watch::new(self.now)).into_frames();
-        self.events.push_back(LinkEvent::Release(mem::replace(socket, standby), Farewell::Silent));
-        self.events.push_back(LinkEvent::Replaced { frames, dead });
+        self.events.push(LinkEvent::Release(mem::replace(socket, standby), Farewell::Silent));
+        self.events.push(LinkEvent::Replaced { frames, dead });
         self.takeovers = (self.takeovers + u32::from(dead)).min(4);
     }
 
@@ -278,11 +279,11 @@ impl<J: Value> Connection<J> {
             && self.watch().is_some_and(|watch| watch.standby_opened(now));
         if in_charge || standing_by {
             self.key = key;
-            self.events.push_back(LinkEvent::Greet(socket));
+            self.events.push(LinkEvent::Greet(socket));
         }
         if in_charge {
             self.phase = Phase::Open { socket, since: now, ready_by: None, watch: Watch::new(now) };
-            self.events.push_back(LinkEvent::Opened(event));
+            self.events.push(LinkEvent::Opened(event));
         }
     }
 
@@ -309,7 +310,7 @@ impl<J: Value> Connection<J> {
         if self.standby() == Some(socket) {
             self.standby_failed();
         } else if self.open_socket() == Some(socket) {
-            self.events.push_back(LinkEvent::Faltered(event));
+            self.events.push(LinkEvent::Faltered(event));
         } else if self.socket() == Some(socket) {
             // Node's own WebSocket fires no `close` after a refused handshake.
             let message = "WebSocket connection failed. Check the address, id and server";
@@ -333,7 +334,7 @@ impl<J: Value> Connection<J> {
             };
             // A close counts as one of an open socket, even where no `open` came first.
             self.lose(error, Some(event), Farewell::Gone, next);
-            if let Some(LinkEvent::Lost(loss)) = self.events.back_mut() {
+            if let Some(LinkEvent::Lost(loss)) = self.events.last_mut() {
                 loss.was_open = true;
             }
         }
@@ -352,7 +353,7 @@ impl<J: Value> Connection<J> {
     }
 
     pub fn poll(&mut self) -> Option<LinkEvent<J>> {
-        if let Some(event) = self.events.pop_front() {
+        if let Some(event) = shift(&mut self.events) {
             return Some(event);
         }
         if let Phase::Lost { next, cause } = &mut self.phase {
@@ -365,6 +366,6 @@ impl<J: Value> Connection<J> {
         if self.is_starting() {
             self.phase = Phase::Dialing { socket: self.dial(), since: self.now };
         }
-        self.events.pop_front()
+        shift(&mut self.events)
     }
 }

@@ -149,7 +149,7 @@ impl<J: Value> Connection<J> {
             Some((_, Due::Probe)) => {
                 if let Phase::Open { socket, watch, .. } = &mut self.phase {
                     watch.probed(now);
-                    self.events.push_back(LinkEvent::Probe(*socket));
+                    self.events.push(LinkEvent::Probe(*socket));
                 }
             }
             Some((_, Due::DialStandby)) => self.dial_standby(),

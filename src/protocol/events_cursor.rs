@@ -10,9 +10,9 @@ use crate::{
     Millis,
     client::{OwnReplay, Replay},
     limits::REMEMBERED_IDS,
+    shift,
     value::Value,
 };
-use std::collections::VecDeque;
 
 /// The cursor trails by this many events, since neighbours are not strictly in order of time.
 const OVERLAP: usize = 8;
@@ -67,7 +67,7 @@ pub struct EventsCursor<J> {
     unsettled: u32,
     /// The last event from before the stream began.
     origin: J,
-    settled: VecDeque<Settled<J>>,
+    settled: Vec<Settled<J>>,
     /// Only a replay of the whole log can bring what is missing.
     needs_all: bool,
     wants_socket: bool,
@@ -82,7 +82,7 @@ impl<J: Value> Default for EventsCursor<J> {
             seen_count: 0,
             unsettled: 0,
             origin: J::undefined(),
-            settled: VecDeque::new(),
+            settled: Vec::new(),
             needs_all: false,
             wants_socket: false,
             pass: Pass::new(OwnReplay::None, None),
@@ -97,7 +97,7 @@ impl<J: Value> EventsCursor<J> {
         let since = oldest.filter_map(|at| Some((at.as_time()?, at))).min_by_key(|(time, _)| *time);
         let (pass, replay) = match since {
             _ if self.needs_all => {
-                let anchor = self.settled.front().and_then(|event| event.id.clone().present());
+                let anchor = self.settled.first().and_then(|event| event.id.clone().present());
                 (Pass::new(OwnReplay::All, anchor), Some(Replay::All))
             }
             Some((_, at)) => (Pass::new(OwnReplay::Part, None), Some(Replay::Since(at.clone()))),
@@ -145,9 +145,9 @@ impl<J: Value> EventsCursor<J> {
 
     fn settle(&mut self, id: J, timestamp: J) {
         if self.settled.len() == OVERLAP {
-            self.settled.pop_front();
+            shift(&mut self.settled);
         }
-        self.settled.push_back(Settled { id, timestamp });
+        self.settled.push(Settled { id, timestamp });
         self.unsettled = 0;
     }
 

@@ -2,7 +2,6 @@
 //! a hole once, then step over it.
 
 use crate::limits::EARLY_FRAMES;
-use std::collections::VecDeque;
 
 pub enum Offer<T> {
     Next(T),
@@ -17,7 +16,8 @@ pub enum Offer<T> {
 
 pub struct Sequence<T> {
     next: Option<i64>,
-    early: VecDeque<(i64, T)>,
+    /// Highest first.
+    early: Vec<(i64, T)>,
     /// This socket's replay was asked for every hole below this number.
     asked_below: i64,
     /// The server's log began again, so this socket's frames cannot be placed.
@@ -26,7 +26,7 @@ pub struct Sequence<T> {
 
 impl<T> Default for Sequence<T> {
     fn default() -> Self {
-        Self { next: None, early: VecDeque::new(), asked_below: i64::MIN, rewound: false }
+        Self { next: None, early: Vec::new(), asked_below: i64::MIN, rewound: false }
     }
 }
 
@@ -48,7 +48,7 @@ impl<T> Sequence<T> {
     /// A new socket is about to replay from the cursor.
     pub fn begin(&mut self) {
         self.rewound = false;
-        self.asked_below = self.early.back().map_or(i64::MIN, |(seq, _)| *seq);
+        self.asked_below = self.early.first().map_or(i64::MIN, |(seq, _)| *seq);
     }
 
     /// Forgets everything, and ignores what is offered until `begin`.
@@ -73,32 +73,34 @@ impl<T> Sequence<T> {
             self.next = Some(seq + 1);
             return Offer::Next(item);
         }
-        let index = self.early.partition_point(|(held, _)| *held < seq);
-        let held = self.early.get(index).is_some_and(|(held, _)| *held == seq);
         // Replays are in order, so one that has passed the hole cannot fill it.
-        if next < self.asked_below && index == 0 {
+        if next < self.asked_below && self.early.last().is_none_or(|(held, _)| *held >= seq) {
             self.next = Some(seq + 1);
             return Offer::AfterGap(item);
         }
         // One that finds no room comes again with the replay that fills the hole.
-        if held || self.early.len() >= EARLY_FRAMES {
+        if self.holds(seq) || self.early.len() >= EARLY_FRAMES {
             return Offer::EarlyAgain;
         }
-        self.early.insert(index, (seq, item));
+        self.early.insert(self.place(seq), (seq, item));
         Offer::Early
+    }
+
+    fn place(&self, seq: i64) -> usize {
+        self.early.partition_point(|(held, _)| *held > seq)
     }
 
     /// Whether an event is held behind a hole.
     pub fn holds(&self, seq: i64) -> bool {
-        self.early.binary_search_by_key(&seq, |(held, _)| *held).is_ok()
+        self.early.get(self.place(seq)).is_some_and(|(held, _)| *held == seq)
     }
 
     /// A held event whose turn has come.
     pub fn pop(&mut self) -> Option<(i64, T)> {
         loop {
             let next = self.next?;
-            let (seq, _) = *self.early.front().filter(|(seq, _)| *seq <= next)?;
-            let held = self.early.pop_front();
+            let (seq, _) = *self.early.last().filter(|(seq, _)| *seq <= next)?;
+            let held = self.early.pop();
             if seq == next {
                 self.next = Some(next + 1);
                 return held;

@@ -84,7 +84,11 @@ impl<J: Value> Stream<J> {
 
     /// Drops the callbacks that a call from inside an earlier one has made untrue.
     fn withdraw(&mut self, untrue: fn(Callback) -> bool) {
-        self.effects.retain(|effect| !matches!(effect, Effect::Notify(name, _) if untrue(*name)));
+        for effect in mem::take(&mut self.effects) {
+            if !matches!(effect, Effect::Notify(name, _) if untrue(name)) {
+                self.effects.push_back(effect);
+            }
+        }
     }
 
     /// Refuses a frame that the Agent Server would answer by closing the socket.
@@ -145,8 +149,8 @@ impl<J: Value> Stream<J> {
         // A final error matters more, and implies that nothing was accepted.
         if unconfirmed > 0 && !orderly && error.as_ref().is_none_or(|error| error.code.retryable())
         {
-            let cause = error.map(|error| error.detail).unwrap_or_default();
-            error = Some(Error::unconfirmed().about(&cause).with("count", unconfirmed));
+            let cause = error.as_ref().map_or("", |error| &error.detail);
+            error = Some(Error::unconfirmed().about(cause).with("count", unconfirmed));
         }
         self.state.is_connected = false;
         if let Some(error) = &error {
@@ -163,8 +167,11 @@ impl<J: Value> Stream<J> {
 
     fn replaced(&mut self, frames: Vec<Frame<J>>, dead: bool) {
         self.begin();
-        let read: Vec<_> = frames.into_iter().map(|frame| self.read(frame)).collect();
-        // Without a cursor the greeting is not told apart, but then only a dead link is replaced.
+        // They are read first, since they may hold the echoes of the last sends.
+        let mut read = Vec::new();
+        for frame in frames {
+            read.push(self.read(frame));
+        }
         if dead || self.unconfirmed > 0 {
             self.lost(Loss { error: Some(Error::dead_link()), event: None, was_open: true });
             self.state.is_reconnecting = true;

@@ -1,12 +1,12 @@
 //! The exports and effects of `AgentClient`.
 
 use super::{
-    address,
+    address::Url,
     driver::{Driver, Machine, new_link},
     http,
     js::Js,
     options::{self, Kind},
-    registry, throw,
+    registry,
 };
 use crate::{
     agent::{
@@ -15,7 +15,7 @@ use crate::{
         command::{Command, text_content},
     },
     connection::SocketId,
-    endpoint::{self, invalid_url},
+    endpoint::invalid_url,
     error::{Code, Error},
     protocol::{
         envelope::Envelope,
@@ -47,8 +47,7 @@ fn create(slot: &Js) -> Result<Rc<Driver>, Error> {
     let on_session = match options.text("protocol") {
         Some(protocol) => protocol.is("agent-server"),
         // A bad address is reported when it is dialled.
-        None => address::parse(options.get("url").present())
-            .is_ok_and(|url| endpoint::socket_path(&url.pathname()).is_some()),
+        None => Url::from_option(&options, "url").is_ok_and(|url| url.socket().is_some()),
     };
     let protocol: Box<dyn Protocol<Js>> = if on_session {
         Box::new(Session::default())
@@ -64,8 +63,8 @@ fn create(slot: &Js) -> Result<Rc<Driver>, Error> {
 }
 
 /// Applies a call to the slot's client, which is made anew after a disconnect.
-pub fn call(slot: &Js, action: &mut dyn FnMut(&mut Agent<Js>)) -> Result<(), JsValue> {
-    let driver = registry::of_slot(slot).map_or_else(|| create(slot), Ok).map_err(throw)?;
+pub fn call(slot: &Js, action: &mut dyn FnMut(&mut Agent<Js>)) -> Result<(), Error> {
+    let driver = registry::of_slot(slot).map_or_else(|| create(slot), Ok)?;
     driver.sync_time();
     if let Some(mut agent) = machine(&driver) {
         action(&mut agent);
@@ -131,11 +130,10 @@ pub fn fetch(driver: &Driver, request_id: u32, request: Request<Js>) {
         driver.drain();
     };
     let options = driver.options();
-    let target = address::parse(options.get("url").present()).and_then(|url| {
-        let path = url.pathname();
-        let id = endpoint::socket_path(&path).map(|socket| String::from(socket.id));
+    let target = Url::from_option(&options, "url").and_then(|url| {
         let message = "The REST address follows from a URL that ends in /sockets/session/ID";
-        Ok((url, id.ok_or_else(|| invalid_url(message))?))
+        let (_, id) = url.socket().ok_or_else(|| invalid_url(message))?;
+        Ok((url, id))
     });
     match target {
         Ok((url, id)) => http::fetch(&options, "sessionApiKey", url, &id, request, Box::new(then)),
@@ -144,22 +142,19 @@ pub fn fetch(driver: &Driver, request_id: u32, request: Request<Js>) {
 }
 
 #[wasm_bindgen]
-pub fn agent_check(options: JsValue) -> Result<(), JsValue> {
+pub fn agent_check(options: JsValue) -> Result<(), Error> {
     let options = Js(options);
-    options::settings(&options, true)
-        .and_then(|_| detach(&options.get("config")))
-        .map(drop)
-        .map_err(throw)
+    options::settings(&options, true).and_then(|_| detach(&options.get("config"))).map(drop)
 }
 
 #[wasm_bindgen]
-pub fn agent_connect(slot: JsValue, ticket: JsValue) -> Result<(), JsValue> {
+pub fn agent_connect(slot: JsValue, ticket: JsValue) -> Result<(), Error> {
     let ticket = Js(ticket);
     call(&Js(slot), &mut |agent| agent.connect(ticket.clone()))
 }
 
 #[wasm_bindgen]
-pub fn agent_disconnect(slot: JsValue) -> Result<(), JsValue> {
+pub fn agent_disconnect(slot: JsValue) -> Result<(), Error> {
     let slot = Js(slot);
     if !slot.get("id").exists() && slot.get("snapshot").get("status").is("closed") {
         return Ok(());
@@ -185,7 +180,7 @@ pub fn agent_command(
     key: JsValue,
     data: JsValue,
     ticket: JsValue,
-) -> Result<(), JsValue> {
+) -> Result<(), Error> {
     let (key, ticket) = (Js(key), Js(ticket));
     let detached = detach(&Js(data));
     call(&Js(slot), &mut |agent| {

@@ -9,7 +9,7 @@ use super::{
     js::Js,
     registry,
 };
-use crate::{agent::Agent, client::Effect, value::Value};
+use crate::{agent::Agent, client::Effect, error::Error, value::Value};
 use wasm_bindgen::prelude::*;
 
 /// The next of an ended loop; undefined once it is done.
@@ -46,7 +46,7 @@ pub fn end_loops(slot: &Js, agent: &mut Agent<Js>) {
 }
 
 #[wasm_bindgen]
-pub fn events_open(slot: JsValue, reader: JsValue) -> Result<(), JsValue> {
+pub fn events_open(slot: JsValue, reader: JsValue) -> Result<(), Error> {
     let (slot, reader) = (Js(slot), Js(reader));
     let late = slot.get("lateLoop");
     if slot.get("id").exists() || !late.exists() {
@@ -58,7 +58,7 @@ pub fn events_open(slot: JsValue, reader: JsValue) -> Result<(), JsValue> {
 }
 
 #[wasm_bindgen]
-pub fn events_next(slot: JsValue, reader: JsValue, ticket: JsValue) -> Result<(), JsValue> {
+pub fn events_next(slot: JsValue, reader: JsValue, ticket: JsValue) -> Result<(), Error> {
     let (reader, ticket) = (Js(reader), Js(ticket));
     if reader.get("unread").exists() {
         settle(&ticket, next_unread(&reader));

@@ -1,7 +1,7 @@
 //! REST requests, for `ConversationClient` and for an agent client's effects.
 
 use super::{
-    address,
+    address::{Url, segment},
     js::Js,
     options::{self, Kind, when},
 };
@@ -12,7 +12,7 @@ use crate::{
     value::Value,
 };
 use wasm_bindgen::prelude::*;
-use web_sys::{AbortSignal, Url};
+use web_sys::AbortSignal;
 
 const DEFAULT_TIMEOUT: u32 = 60_000;
 
@@ -24,11 +24,11 @@ pub fn fetch(
     options: &Js,
     key_name: &'static str,
     url: Url,
-    id: &str,
+    id: &Js,
     request: Request<Js>,
     then: Then,
 ) {
-    address::rest_url(&url, id, request.route.path());
+    url.point_at_rest(id, request.route.path());
     let with_key = move |key: Result<Js, Error>| {
         let started = key.and_then(|key| Ok((start(&url, &request, &key)?, key)));
         match started {
@@ -44,23 +44,23 @@ pub fn fetch(
 fn start(url: &Url, request: &Request<Js>, key: &Js) -> Result<Js, Error> {
     let (init, headers) = (Js::object(), Js::object());
     if request.route == Route::Search {
-        address::add_query(url, "options", &request.data)?;
+        url.add_query("options", &request.data)?;
     } else {
         let body = request.data.stringify().map_err(|thrown| not_json(&thrown))?;
-        init.put("method", &Js::word("POST"));
+        init.put("method", &Js::string("POST"));
         init.put("body", &body);
-        headers.put("Content-Type", &Js::word("application/json"));
+        headers.put("Content-Type", &Js::string("application/json"));
     }
     if key.exists() {
         headers.put("X-Session-API-Key", key);
     }
     init.put("headers", &headers);
-    init.put("cache", &Js::word("no-store"));
+    init.put("cache", &Js::string("no-store"));
     // A redirect would carry the key's header to wherever it points.
-    init.put("redirect", &Js::word("error"));
+    init.put("redirect", &Js::string("error"));
     let timeout = request.timeout.min(options::MAX_DELAY) as u32;
     init.put("signal", &Js(AbortSignal::timeout_with_u32(timeout).into()));
-    let response = Js::invoke_global("globalThis", "fetch", &[&Js::string(&url.href()), &init]);
+    let response = Js::invoke_global("globalThis", "fetch", &[&url.href(), &init]);
     response.map_err(|_| Failure::Unreachable.into_error())
 }
 
@@ -113,13 +113,13 @@ pub fn settle(ticket: &Js, outcome: Result<Js, Js>) {
 fn server(options: &Js) -> Result<(Url, Millis), Error> {
     options::read(options, "apiKey", Kind::Key)?;
     let timeout = options::number(options, "timeout", Kind::Number)?.filter(|timeout| *timeout > 0);
-    let url = address::parse(options::read(options, "host", Kind::Address)?)?;
+    let url = Url::from_option(options, "host")?;
     Ok((url, timeout.unwrap_or(DEFAULT_TIMEOUT).into()))
 }
 
 #[wasm_bindgen]
-pub fn rest_check(options: JsValue) -> Result<(), JsValue> {
-    server(&Js(options)).map(drop).map_err(super::throw)
+pub fn rest_check(options: JsValue) -> Result<(), Error> {
+    server(&Js(options)).map(drop)
 }
 
 /// `route` counts through search, send, respond, interrupt and run.
@@ -130,12 +130,12 @@ pub fn rest_request(
     id: JsValue,
     data: JsValue,
     ticket: JsValue,
-) -> Result<(), JsValue> {
+) -> Result<(), Error> {
     let routes = [Route::Search, Route::Send, Route::Respond, Route::Interrupt];
     let route = routes.get(usize::from(route)).copied().unwrap_or(Route::Run);
     let options = Js(options);
-    let (url, timeout) = server(&options).map_err(super::throw)?;
-    let id = address::segment(Js(id)).map_err(super::throw)?;
+    let (url, timeout) = server(&options)?;
+    let id = segment(&Js(id))?;
     let then = move |result: Result<Js, Failure>, key: &Js| {
         settle(&Js(ticket), result.map_err(|failure| Js::from_error(&failure.into_error(), key)));
     };

@@ -82,8 +82,8 @@ impl Js {
         Self(Object::new().into())
     }
 
-    pub fn word(word: &'static str) -> Self {
-        Self(with_word(word, JsValue::clone))
+    pub fn from_text(text: &str) -> Self {
+        Self(JsValue::from_str(text))
     }
 
     /// A field whose getter may throw.
@@ -151,8 +151,8 @@ impl Value for Js {
         Self(JsValue::UNDEFINED)
     }
 
-    fn string(text: &str) -> Self {
-        Self(JsValue::from_str(text))
+    fn string(text: &'static str) -> Self {
+        Self(with_word(text, JsValue::clone))
     }
 
     fn number(number: f64) -> Self {
@@ -166,14 +166,15 @@ impl Value for Js {
     }
 
     fn from_error(error: &Error, secret: &Self) -> Self {
-        let mut message = Self::string(error.message);
+        let mut message = Self::from_text(error.message);
         if !error.detail.is_empty() {
             let detail = Self(mask(&error.detail, &secret.0));
-            message = message.concat(&Self::word(" (")).concat(&detail).concat(&Self::word(")"));
+            message =
+                message.concat(&Self::string(" (")).concat(&detail).concat(&Self::string(")"));
         }
         let class = ERROR_CLASS.with(|class| class.get().cloned()).map(Self);
         let class = class.unwrap_or_else(|| Self::global("Error"));
-        let (Ok(made) | Err(made)) = class.construct(&[&message.concat(&Self::word("."))]);
+        let (Ok(made) | Err(made)) = class.construct(&[&message.concat(&Self::string("."))]);
         made.put("code", &Self::from_data(&error.code));
         made.put("retryable", &Self(error.code.retryable().into()));
         if let Some((name, figure)) = error.figure {

@@ -16,7 +16,13 @@ pub mod stream;
 use crate::{error::Error, value::Value};
 use wasm_bindgen::JsValue;
 
-/// An error for an export to throw.
-fn throw(error: Error) -> JsValue {
-    js::Js::from_error(&error, &js::Js::undefined()).0
+/// A third of the size of the default allocator, and constant in time.
+#[global_allocator]
+static ALLOCATOR: rlsf::SmallGlobalTlsf = rlsf::SmallGlobalTlsf::new();
+
+/// Lets an export throw an error.
+impl From<Error> for JsValue {
+    fn from(error: Error) -> Self {
+        js::Js::from_error(&error, &js::Js::undefined()).0
+    }
 }

@@ -40,8 +40,7 @@ fn is_record(value: &Js) -> bool {
     value.0.is_object() && !value.is_list() && !value.get("then").exists()
 }
 
-pub fn check(name: &str, value: Js, kind: Kind) -> Result<Option<Js>, Error> {
-    let Some(value) = value.present() else { return Ok(None) };
+pub fn check(name: &str, value: Js, kind: Kind) -> Result<Js, Error> {
     let (number, is_function) = (value.as_number().unwrap_or(-1.0), value.0.is_function());
     let (is_valid, message) = match kind {
         Kind::Flag => (value.as_bool().is_some(), "An option must be true or false"),
@@ -61,11 +60,11 @@ pub fn check(name: &str, value: Js, kind: Kind) -> Result<Option<Js>, Error> {
             "An option must be 'envelope' or 'agent-server'",
         ),
     };
-    if is_valid { Ok(Some(value)) } else { Err(invalid(name, message)) }
+    if is_valid || !value.exists() { Ok(value) } else { Err(invalid(name, message)) }
 }
 
-/// An option, unless it is undefined or null.
-pub fn read(options: &Js, name: &'static str, kind: Kind) -> Result<Option<Js>, Error> {
+/// An option of the right kind, or undefined or null.
+pub fn read(options: &Js, name: &'static str, kind: Kind) -> Result<Js, Error> {
     if !is_record(options) {
         return Err(invalid("options", "An option must be an object"));
     }
@@ -74,14 +73,10 @@ pub fn read(options: &Js, name: &'static str, kind: Kind) -> Result<Option<Js>, 
 }
 
 pub fn number(options: &Js, name: &'static str, kind: Kind) -> Result<Option<u32>, Error> {
-    Ok(read(options, name, kind)?.and_then(|value| value.as_number()).map(|number| {
+    Ok(read(options, name, kind)?.as_number().map(|number| {
         let whole = number as u32;
         whole.saturating_add(u32::from(f64::from(whole) < number))
     }))
-}
-
-pub fn flag(options: &Js, name: &'static str) -> Result<Option<bool>, Error> {
-    Ok(read(options, name, Kind::Flag)?.and_then(|value| value.as_bool()))
 }
 
 pub const STREAM: &[(&str, Kind)] = &[
@@ -110,12 +105,12 @@ pub fn settings(options: &Js, is_agent: bool) -> Result<Settings, Error> {
     }
     read(options, "url", Kind::Address)?;
     read(options, "createWebSocket", Kind::Function)?;
-    let reconnect = read(options, "reconnect", Kind::Object)?.unwrap_or_else(Js::object);
+    let reconnect = read(options, "reconnect", Kind::Object)?.present().unwrap_or_else(Js::object);
     let millis = |from, name, kind| Ok::<_, Error>(number(from, name, kind)?.map(Millis::from));
     let defaults = Settings::default();
     let initial_delay = millis(&reconnect, "initialDelayMs", Kind::Number)?;
     Ok(Settings {
-        reconnect: flag(&reconnect, "enabled")?.unwrap_or(is_agent),
+        reconnect: read(&reconnect, "enabled", Kind::Flag)?.as_bool().unwrap_or(is_agent),
         max_attempts: number(&reconnect, "maxAttempts", Kind::Number)?.unwrap_or(u32::MAX),
         initial_delay,
         max_delay: millis(&reconnect, "maxDelayMs", Kind::Number)?
@@ -123,7 +118,7 @@ pub fn settings(options: &Js, is_agent: bool) -> Result<Settings, Error> {
         handshake_timeout: millis(options, "handshakeTimeoutMs", Kind::Positive)?
             .unwrap_or(defaults.handshake_timeout),
         quick_retry: is_agent,
-        fresh_keys: read(options, "sessionApiKey", Kind::Key)?.is_some_and(|key| !key.is_string()),
+        fresh_keys: read(options, "sessionApiKey", Kind::Key)?.0.is_function(),
     })
 }
 
@@ -142,8 +137,8 @@ pub fn when(promise: Js, then: Box<dyn FnOnce(Result<Js, Js>)>) {
 /// Runs `then` with the key: at once, unless its function returns a promise.
 pub fn with_key(options: &Js, name: &'static str, then: Box<dyn FnOnce(Result<Js, Error>)>) {
     let given = match read(options, name, Kind::Key) {
-        Ok(Some(key)) if !key.is_string() => key.call(options, &Js::undefined()),
-        Ok(key) => Ok(key.unwrap_or_else(Js::undefined)),
+        Ok(key) if key.0.is_function() => key.call(options, &Js::undefined()),
+        Ok(key) => Ok(key),
         Err(error) => return then(Err(error)),
     };
     let finish = move |given: Result<Js, Js>| {

@@ -22,7 +22,7 @@ impl PageListener {
         ] {
             let target = Js::global(target);
             if target.get(method).exists() {
-                drop(target.invoke(method, &[&Js::word(name), &self.0]));
+                drop(target.invoke(method, &[&Js::string(name), &self.0]));
             }
         }
     }

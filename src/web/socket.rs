@@ -1,7 +1,7 @@
 //! Creates, writes to and parts with sockets, through their `on*` properties so that fakes work.
 
 use super::{
-    address,
+    address::Url,
     driver::Driver,
     js::Js,
     options::{self, Kind},
@@ -25,9 +25,10 @@ pub struct Socket {
     key: Js,
 }
 
-fn create(options: &Js, url: &str) -> Result<Js, Error> {
-    if let Some(factory) = options::read(options, "createWebSocket", Kind::Function)? {
-        return match factory.call(options, &Js::string(url)) {
+fn create(options: &Js, url: &Js) -> Result<Js, Error> {
+    let factory = options::read(options, "createWebSocket", Kind::Function)?;
+    if factory.exists() {
+        return match factory.call(options, url) {
             Ok(socket) if socket.get("close").exists() => Ok(socket),
             Ok(_) => Err(options::invalid("createWebSocket", "A function must return a WebSocket")),
             Err(thrown) => Err(options::threw(Code::ConnectionLost, "createWebSocket", &thrown)),
@@ -37,16 +38,18 @@ fn create(options: &Js, url: &str) -> Result<Js, Error> {
         let message = "There is no global WebSocket. Pass createWebSocket, or use Node 22 or later";
         return Err(Error::new(Code::NoWebsocket, message));
     }
-    WebSocket::new(url).map(|socket| Js(socket.into())).map_err(|thrown| {
-        let thrown = Js(thrown);
-        let name = thrown.get("name");
-        let error = if name.is("SecurityError") || name.is("SyntaxError") {
-            invalid_url("The browser refused the address. A page on https needs wss")
-        } else {
-            Error::new(Code::ConnectionLost, "The WebSocket could not be created")
-        };
-        error.about(&thrown.thrown_text())
-    })
+    WebSocket::new(&url.as_string().unwrap_or_default()).map(|socket| Js(socket.into())).map_err(
+        |thrown| {
+            let thrown = Js(thrown);
+            let name = thrown.get("name");
+            let error = if name.is("SecurityError") || name.is("SyntaxError") {
+                invalid_url("The browser refused the address. A page on https needs wss")
+            } else {
+                Error::new(Code::ConnectionLost, "The WebSocket could not be created")
+            };
+            error.about(&thrown.thrown_text())
+        },
+    )
 }
 
 fn close(socket: &Js) {
@@ -62,10 +65,10 @@ impl Driver {
     pub fn dial(self: &Rc<Self>, id: SocketId) {
         let options = self.options();
         let given_url = options.get("url");
-        let planned = address::for_attempt(&options, self.on_session).and_then(|(url, address)| {
+        let planned = Url::for_attempt(&options, self.on_session).and_then(|(url, address)| {
             if self.link().wants(id) {
                 let replay = self.client().plan_dial(address)?;
-                replay.into_iter().for_each(|replay| address::set_replay(&url, replay));
+                replay.inspect(|replay| url.set_replay(replay));
             }
             Ok(url.href())
         });

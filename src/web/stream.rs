@@ -1,10 +1,10 @@
 //! The exports and callbacks of `ConversationEventStream`.
 
 use super::{
-    address,
+    address::{Url, segment},
     driver::{Driver, Machine, new_link},
     js::Js,
-    options, registry, throw,
+    options, registry,
 };
 use crate::{
     connection::Settings,
@@ -72,7 +72,7 @@ fn made_up_event(name: &str) -> Option<Js> {
     let event = Js(Event::new(name).ok()?.into());
     if name == "close" {
         event.put("code", &Js::number(1006.0));
-        event.put("reason", &Js::word(""));
+        event.put("reason", &Js::string(""));
         event.put("wasClean", &Js(JsValue::FALSE));
     }
     Some(event)
@@ -108,20 +108,22 @@ fn parse_for(options: &Js, text: &Js) {
     }
 }
 
-fn settings(slot: &Js) -> Result<Settings, JsValue> {
-    options::settings(&slot.get("options"), false).map_err(throw)
+fn settings(slot: &Js) -> Result<Settings, Error> {
+    options::settings(&slot.get("options"), false)
 }
 
 #[wasm_bindgen]
-pub fn build_url(host: JsValue, id: JsValue, session: bool) -> Result<JsValue, JsValue> {
+pub fn build_url(host: JsValue, id: JsValue, session: bool) -> Result<JsValue, Error> {
     let kind = if session { SocketKind::Session } else { SocketKind::Events };
-    address::socket_url(Js(host), Js(id), kind).map(|url| Js::string(&url).0).map_err(throw)
+    let url = Url::parse(&options::check("host", Js(host), options::Kind::Address)?)?;
+    url.point_at_socket(kind, &segment(&Js(id))?);
+    Ok(url.href().0)
 }
 
 #[wasm_bindgen]
-pub fn stream_configure(slot: JsValue, options: JsValue) -> Result<(), JsValue> {
+pub fn stream_configure(slot: JsValue, options: JsValue) -> Result<(), Error> {
     let (slot, options) = (Js(slot), Js(options));
-    let settings = options::settings(&options, false).map_err(throw)?;
+    let settings = options::settings(&options, false)?;
     slot.put("options", &options);
     if let Some(driver) = registry::of_slot(&slot) {
         driver.sync();
@@ -134,14 +136,14 @@ pub fn stream_configure(slot: JsValue, options: JsValue) -> Result<(), JsValue> 
 }
 
 #[wasm_bindgen]
-pub fn stream_start(slot: JsValue) -> Result<(), JsValue> {
+pub fn stream_start(slot: JsValue) -> Result<(), Error> {
     let slot = Js(slot);
     call(&slot, settings(&slot)?, Stream::start);
     Ok(())
 }
 
 #[wasm_bindgen]
-pub fn stream_reconnect(slot: JsValue) -> Result<(), JsValue> {
+pub fn stream_reconnect(slot: JsValue) -> Result<(), Error> {
     let slot = Js(slot);
     call(&slot, settings(&slot)?, Stream::reconnect);
     Ok(())
@@ -182,22 +184,21 @@ pub fn stream_send(slot: JsValue, data: JsValue) -> Result<(), JsValue> {
     let data = Js(data);
     let Some((driver, socket)) = open_socket(&Js(slot)) else {
         let message = "The conversation event stream is not open. Wait for isConnected";
-        return Err(throw(Error::new(Code::NotOpen, message)));
+        return Err(Error::new(Code::NotOpen, message).into());
     };
     let bytes = match data.length() {
         // Counting a text's bytes takes a copy, so it is done only near the limit.
         length if data.is_string() && length <= limits::OUTGOING_FRAME / 3 => length,
         _ if data.is_string() => data.byte_size(),
-        _ => data.integer("byteLength").or_else(|| data.integer("size")).ok_or_else(|| {
-            throw(options::invalid(
-                "send",
-                "Send a string, a Blob or a buffer. Objects need JSON.stringify",
-            ))
-        })? as u32,
+        _ => {
+            let message = "Send a string, a Blob or a buffer. Objects need JSON.stringify";
+            let size = data.integer("byteLength").or_else(|| data.integer("size"));
+            size.ok_or_else(|| options::invalid("send", message))? as u32
+        }
     };
     driver.sync_time();
     if let Some(mut stream) = machine(&driver) {
-        stream.check_size(bytes).map_err(throw)?;
+        stream.check_size(bytes)?;
         stream.handle_sent(&data, bytes);
     }
     let sent = socket.get("send").call(&socket, &data);

@@ -5,9 +5,9 @@ use crate::{
     agent::{chat::Chat, event::GapReason},
     error::Error,
     protocol::sequence::{Offer, Sequence},
+    shift,
     value::Value,
 };
-use std::collections::VecDeque;
 
 const RECENT_IDS: usize = 16;
 
@@ -18,14 +18,14 @@ pub struct Reader<J> {
     last: Option<(i64, J)>,
     /// The last events that REST brought. It has no numbers and leaves out what it cannot read,
     /// so counting can fall short, and the socket then brings these again.
-    fetched: VecDeque<J>,
+    fetched: Vec<J>,
 }
 
 impl<J: Value> Default for Reader<J> {
     fn default() -> Self {
         let mut sequence = Sequence::default();
         sequence.start_after(-1);
-        Self { log: Log::default(), sequence, last: None, fetched: VecDeque::new() }
+        Self { log: Log::default(), sequence, last: None, fetched: Vec::new() }
     }
 }
 
@@ -99,10 +99,10 @@ impl<J: Value> Reader<J> {
             return;
         }
         if self.fetched.len() == RECENT_IDS || !by_rest {
-            self.fetched.pop_front();
+            shift(&mut self.fetched);
         }
         if by_rest {
-            self.fetched.push_back(id.clone());
+            self.fetched.push(id.clone());
         }
         self.log.apply(chat, seq, id, event);
     }
