@@ -20,13 +20,11 @@ export function compile() {
     // Constants lie above the stack, so a smaller one shortens every address in the code.
     '-Clink-arg=-zstack-size=262144',
   ];
-  run(
-    'cargo',
-    ['build', '--lib', '--release', '--target', WASM_TARGET, '--target-dir', targetDir],
-    {
-      env: { ...env, CARGO_ENCODED_RUSTFLAGS: rustFlags.join('\x1f') },
-    },
-  );
+  // Cargo skips link-time optimisation when it also builds the rlib, which only tests need.
+  const library = ['--lib', '--crate-type=cdylib', '--release', `--target=${WASM_TARGET}`];
+  run('cargo', ['rustc', ...library, '--target-dir', targetDir], {
+    env: { ...env, CARGO_ENCODED_RUSTFLAGS: rustFlags.join('\x1f') },
+  });
 
   const wasm = readFileSync(join(targetDir, WASM_TARGET, 'release', `${CRATE}.wasm`));
   // Before wasm-bindgen, which then writes no glue for what only panics used.

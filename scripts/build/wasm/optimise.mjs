@@ -9,6 +9,10 @@ export function optimise() {
   binaryen.setOptimizeLevel(2);
   binaryen.setShrinkLevel(2);
   binaryen.setZeroFilledMemory(true);
+  // The first kilobyte is the far end of the stack.
+  binaryen.setLowMemoryUnused(true);
+  // Inlining larger functions makes the module shorter, but its gzip 4% longer.
+  binaryen.setOneCallerInlineMaxSize(40);
   module.optimize();
   writeFileSync(shortNamesFile, JSON.stringify(shortenNames(module)));
   if (!module.validate()) throw new Error('The optimised module is invalid.');
