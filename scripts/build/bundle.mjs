@@ -2,24 +2,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, transform } from 'esbuild';
+import { build } from 'esbuild';
 import { root } from '../tools/shell.mjs';
+import { compiledGlue } from './glue.mjs';
 import { inlinedModule } from './inline.mjs';
-import { entryFiles, finalWasmFile, glueFile, shortNamesFile } from './paths.mjs';
+import { entryFiles, finalWasmFile, glueFile } from './paths.mjs';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
-
-/** The glue, with the short names that the optimised module uses for its imports and exports. */
-async function renamedGlue() {
-  const mangleCache = JSON.parse(readFileSync(shortNamesFile, 'utf8'));
-  const names = Object.keys(mangleCache).map((name) => name.replace(/\W/g, '\\$&'));
-  const { code } = await transform(readFileSync(glueFile), {
-    mangleProps: new RegExp(`^(${names.join('|')})$`),
-    mangleQuoted: true,
-    mangleCache,
-  });
-  return code;
-}
 
 /** @type {import('esbuild').Plugin} */
 const wasmPlugin = {
@@ -27,7 +16,7 @@ const wasmPlugin = {
   setup(plugin) {
     plugin.onResolve({ filter: /^#glue$/ }, () => ({ path: glueFile, pluginData: 'glue' }));
     plugin.onLoad({ filter: /\.js$/ }, async ({ pluginData }) =>
-      pluginData === 'glue' ? { contents: await renamedGlue() } : undefined,
+      pluginData === 'glue' ? { contents: await compiledGlue() } : undefined,
     );
     plugin.onResolve({ filter: /^#wasm-bytes$/ }, ({ path }) => ({ path, namespace: 'inline' }));
     plugin.onLoad({ filter: /./, namespace: 'inline' }, () => ({

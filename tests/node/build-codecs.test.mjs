@@ -5,13 +5,14 @@ import { TextEncoder as NativeEncoder } from 'node:util';
 import { encodeBytes } from '../../scripts/build/inline.mjs';
 import { decodeBytes } from '../../scripts/build/runtime/decode-bytes.mjs';
 
-test('every byte survives inlining as printable ASCII, whether it is common or rare', () => {
+test('every byte survives inlining as printable ASCII, after any other, in code or not', () => {
   const everyByte = Array.from({ length: 256 }, (_, byte) => byte);
+  const pairs = everyByte.flatMap((first) => everyByte.flatMap((second) => [first, second]));
   for (const frequent of [everyByte.slice(0, 100), everyByte.slice(-100)]) {
-    const bytes = Uint8Array.from([...frequent, ...everyByte]);
-    const { text, common } = encodeBytes(bytes);
-    assert.match(text, /^[ -~]+$/);
-    assert.deepEqual(decodeBytes(text, common, bytes.length), bytes);
+    const bytes = Uint8Array.from([...frequent, ...pairs, ...everyByte]);
+    const encoded = encodeBytes(bytes, frequent.length, frequent.length + pairs.length);
+    assert.match(encoded.text, /^[ -~]+$/);
+    assert.deepEqual(decodeBytes(encoded), bytes);
   }
 });
 

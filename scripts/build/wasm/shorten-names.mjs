@@ -23,10 +23,11 @@ export function shortenNames(module) {
     binaryen.getFunctionInfo(module.getFunctionByIndex(index)),
   );
   for (const { name, module: from, base, params, results } of functions) {
-    // The other imports are the exports of a JavaScript snippet, which keep their names.
-    if (!from?.endsWith('_bg.js') || !base) continue;
+    if (!from || !base) continue;
+    // A function imported straight from a snippet is an export of that file, and keeps its name.
+    const field = base.startsWith('__') ? shorten(base) : base;
     module.removeFunction(name);
-    module.addFunctionImport(name, shorten(from), shorten(base), params, results);
+    module.addFunctionImport(name, shorten(from), field, params, results);
   }
 
   const exports = Array.from({ length: module.getNumExports() }, (_, index) =>
