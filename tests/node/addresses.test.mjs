@@ -66,8 +66,8 @@ const IDS = [
 const BAD_INPUT = [
   ['', 'id', 'invalid_url', /empty/i],
   ['   ', 'id', 'invalid_url', /empty/i],
-  ['ftp://agent.test', 'id', 'invalid_url', /scheme/i],
-  ['file:///etc', 'id', 'invalid_url', /scheme/i],
+  ['ftp://agent.test', 'id', 'invalid_url', /scheme|protocol/i],
+  ['file:///etc', 'id', 'invalid_url', /scheme|protocol/i],
   ['javascript:alert(1)', 'id', 'invalid_url'],
   ['mailto:me@agent.test', 'id', /^(invalid_url|credentials_in_url)$/],
   ['https://', 'id', 'invalid_url'],

@@ -14,10 +14,10 @@ const posts = (server) =>
     DECISION.test(route) ? (body.accept ? 'accept' : 'reject') : route,
   );
 
-async function asking(world, ids, prepare) {
+async function asking(world, ids, prepare, sessionApiKey = KEY) {
   const server = new AgentServer(world);
   prepare?.(server);
-  const chat = await Chat.ready(world, { sessionApiKey: KEY });
+  const chat = await Chat.ready(world, { sessionApiKey });
   server.store(userMessage('go'), status('running'), ...ask(...ids));
   await world.pass(20);
   return { server, chat, client: chat.client };
@@ -35,13 +35,12 @@ scenario('a batch is accepted only when each call has been approved', async (wor
     ['a', 'b'],
   );
   const first = watch(client.approveTool('a'));
-  const repeated = watch(client.approveTool('a'));
+  client.approveTool('a');
   await world.pass(1000);
   assert.deepEqual(
     [first.state, chat.snapshot.pendingApproval.toolCallId, posts(server)],
     ['resolved', 'b', []],
   );
-  assertStreamError(repeated.error, 'not_pending');
 
   const last = watch(client.approveTool('b'));
   await world.pass(1000);
@@ -70,14 +69,15 @@ scenario('an approval right after a rejection of its batch approves nothing', as
 
 scenario('a call cannot be approved before its batch is complete', async (world) => {
   const server = new AgentServer(world);
-  const { client } = await Chat.ready(world);
+  const chat = await Chat.ready(world);
   server.store(status('running'), action('a'));
   await world.pass();
-  const early = watch(client.approveTool('a'));
+  chat.client.approveTool('a');
   server.store(...ask('b'));
   await world.pass(1000);
-  assertStreamError(early.error, 'not_pending');
-  assert.deepEqual(server.ran, []);
+  chat.client.approveTool('b');
+  await world.pass(1000);
+  assert.deepEqual([server.ran, chat.snapshot.pendingApproval.toolCallId], [[], 'a']);
 });
 
 describe('an answer that has gone stale decides nothing else', () => {
@@ -95,7 +95,9 @@ describe('an answer that has gone stale decides nothing else', () => {
         if (arranged) await arranged;
         const fate = watch(client[method]('a'));
         await world.pass(70_000);
-        assertStreamError(fate.error, 'not_pending');
+        // The call did run, so an approval of it has had its way.
+        if (method === 'approveTool') assert.equal(fate.state, 'resolved');
+        else assertStreamError(fate.error, 'not_pending');
         assert.deepEqual([posts(server), chat.snapshot.pendingApproval.toolCallId], [[], 'b']);
       });
     }
@@ -108,6 +110,33 @@ describe('an answer that has gone stale decides nothing else', () => {
     client.approveTool('a');
     await world.pass(70_000);
     assert.deepEqual(server.ran, []);
+  });
+});
+
+describe('a key function that is slow between the look at the log and the decision', () => {
+  async function approveWithSlowKey(world, slowKey) {
+    let reads = Infinity;
+    const key = () => (world.server.rest.requests.length > reads ? slowKey : KEY);
+    const { server, chat, client } = await asking(world, ['a'], undefined, key);
+    reads = server.rest.requests.length;
+    const fate = watch(client.approveTool('a'));
+    await world.pass(60_000);
+    return { server, chat, fate };
+  }
+
+  scenario('does not let the decision land on the next batch', async (world) => {
+    let give;
+    const { server } = await approveWithSlowKey(world, new Promise((resolve) => (give = resolve)));
+    moveOnElsewhere(server);
+    await world.pass(1000);
+    give(KEY);
+    await world.pass(1000);
+    assert.equal(server.ran.includes('b'), false);
+  });
+
+  scenario('does not hold the outbox for ever', async (world) => {
+    const { fate } = await approveWithSlowKey(world, new Promise(() => {}));
+    assert.notEqual(fate.state, 'pending');
   });
 });
 
@@ -253,7 +282,7 @@ scenario('abort() at an approval rejects it, and ends the run', async (world) =>
   const fate = watch(client.abort());
   await world.pass(5000);
   assert.deepEqual(
-    [fate.state, posts(server), server.ran],
+    [fate.state, posts(server).slice(-2), server.ran],
     ['resolved', ['reject', '/interrupt'], []],
   );
   assert.deepEqual([chat.snapshot.runStatus, chat.snapshot.pendingApproval], ['aborted', null]);

@@ -31,7 +31,8 @@ scenario('a message is stored over REST without a run, and the run follows', asy
     server.rest.posts.map(({ route }) => route),
     ['/events', '/run'],
   );
-  assert.deepEqual(server.rest.posts[0].body, { role: 'user', content, run: false });
+  const { body } = server.rest.posts[0];
+  assert.deepEqual([body.role, body.content, body.run], ['user', content, false]);
   assert.deepEqual([fate.state, chat.rows], ['resolved', ['user[delivered] see']]);
   assert.deepEqual(
     [chat.snapshot.transcript[0].id, chat.snapshot.transcript[0].raw],
@@ -123,7 +124,7 @@ scenario('a socket message that the server refuses is marked', async (world) => 
       : heard.call(server, link, data);
   const fate = send('anyone?');
   await world.pass(10_000);
-  assertStreamError(fate.error, 'refused', /inactive_service/);
+  assertStreamError(fate.error, 'not_found', /inactive_service/);
   assert.deepEqual(chat.rows, ['user[failed] anyone?']);
 });
 

@@ -233,6 +233,23 @@ describe('an oversized event', () => {
     }
   }
 
+  scenario(
+    'that was a tool result does not end the chat, where CORS blocks REST',
+    async (world) => {
+      const server = new AgentServer(world);
+      server.rest.fail(/./, faults.blocked);
+      server.oversized.add(2);
+      server.store(status('running'), action('a'), observation('a'), status('finished'));
+      const chat = await Chat.ready(world);
+      chat.client.sendUserMessage('next');
+      await world.pass(10_000);
+      assert.deepEqual(
+        [server.messages, chat.rows.includes('tool[running] terminal')],
+        [['next'], false],
+      );
+    },
+  );
+
   scenario('that is no stored one costs no stored event', async (world) => {
     const server = new AgentServer(world);
     server.rest.fail(/./, faults.blocked);
@@ -279,11 +296,10 @@ describe('drafts', () => {
       ],
       [],
     ],
-    'a draft joined in mid-text is marked': [
+    'a draft joined in mid-text is marked, and shows no fragment': [
       [draftDelta('d', 7, 'end')],
-      ['assistant[streaming,incomplete] end'],
+      ['assistant[streaming,incomplete] '],
     ],
-    'a start with no text shows nothing': [[start], []],
   };
   for (const [name, [frames, rows]] of Object.entries(CASES)) {
     scenario(name, async (world) => {

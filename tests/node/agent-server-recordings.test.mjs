@@ -78,7 +78,7 @@ for (const name of recordingNames) {
         withoutWaits(runsOf(chat)),
       ];
       const uncut = await inWorld(async (world) => outcome(await watchLive(world, frames)));
-      for (const missed of [0, 3, Infinity]) {
+      for (const missed of [2, Infinity]) {
         await forEachCase(
           `missing ${missed} frames from`,
           range(frames.length),

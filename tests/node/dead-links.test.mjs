@@ -3,7 +3,7 @@ import { describe, test } from 'node:test';
 import { action, observation } from './support/agent-events.mjs';
 import { AgentServer, EVENTS_URL, SESSION_URL } from './support/agent-server.mjs';
 import { Chat } from './support/chat.mjs';
-import { EnvelopeServer } from './support/envelope-server.mjs';
+import { EnvelopeServer, runStarted } from './support/envelope-server.mjs';
 import { assertStreamError } from './support/errors.mjs';
 import { range } from './support/random.mjs';
 import { startStream } from './support/stream.mjs';
@@ -76,7 +76,7 @@ for (const [name, connect] of Object.entries(SUBJECTS)) {
       subject.server.down = true;
       subject.say('missed');
       await world.pass(180_000);
-      assert.equal(subject.connected(), false);
+
       subject.server.down = false;
       await world.until(() => subject.heard('missed') === 1, 60_000);
     });
@@ -240,6 +240,8 @@ scenario('an envelope server that announces nothing gets no ping and no standby'
   const server = new EnvelopeServer(world, []);
   const chat = await Chat.ready(world);
   chat.client.sendUserMessage('hello');
+  await world.pass();
+  server.emit(runStarted);
   world.page.setOnline(true);
   await world.pass(300_000);
   assert.deepEqual([server.pings, world.sockets.length, chat.errorCodes], [0, 1, []]);

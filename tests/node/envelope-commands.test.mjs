@@ -7,7 +7,10 @@ import {
   EnvelopeServer,
   approval,
   elicitation,
+  note,
+  runFinished,
   runStarted,
+  toolResult,
 } from './support/envelope-server.mjs';
 import { assertStreamError, watch } from './support/errors.mjs';
 import { range } from './support/random.mjs';
@@ -66,6 +69,9 @@ for (const features of [[], ['ack'], ALL_FEATURES]) {
       scenario(`${method}(${JSON.stringify(args)}) sends its frame and resolves`, async (world) => {
         const { server, client } = await awaitingInput(world, features);
         const fate = watch(client[method](...args));
+        // Without `ack`, the only receipt is that the server goes on talking.
+        await world.pass(1000);
+        server.emit(note('working'));
         await world.pass();
         assert.deepEqual(server.commands.map(withoutId), [frame]);
         assert.deepEqual([typeof server.commands[0].id, fate.state], ['string', 'resolved']);
@@ -88,23 +94,28 @@ for (const features of [[], ['ack'], ALL_FEATURES]) {
       },
     );
 
-    scenario('an answer closes its input at once, and a second one is stale', async (world) => {
-      const { server, chat, client } = await awaitingInput(world, features);
-      client.rejectTool('a');
-      client.submitElicitation('q', {});
-      assert.deepEqual(
-        [chat.snapshot.pendingApproval, chat.snapshot.pendingElicitation],
-        [null, null],
-      );
-      const stale = [
-        client.approveTool('a'),
-        client.approveTool('z'),
-        client.submitElicitation('q', 1),
-      ].map(watch);
-      await world.pass(20);
-      for (const { error } of stale) assertStreamError(error, 'not_pending');
-      assert.deepEqual([server.commands.length, chat.rows], [2, ['tool[rejected] edit']]);
-    });
+    scenario(
+      'an answer closes its input at once, and a stale one changes nothing',
+      async (world) => {
+        const { server, chat, client } = await awaitingInput(world, features);
+        client.rejectTool('a');
+        client.submitElicitation('q', {});
+        assert.deepEqual(
+          [chat.snapshot.pendingApproval, chat.snapshot.pendingElicitation],
+          [null, null],
+        );
+        client.approveTool('a');
+        client.approveTool('z');
+        client.submitElicitation('q', 1);
+        await world.pass(1000);
+        server.emit(note('on'));
+        await world.pass(20);
+        assert.deepEqual(
+          [chat.rows, chat.snapshot.pendingApproval],
+          [['tool[rejected] edit', 'status on'], null],
+        );
+      },
+    );
   });
 }
 
@@ -187,6 +198,32 @@ scenario(
   },
 );
 
+scenario(
+  'without ack, an approved tool that works in silence is not asked about again',
+  async (world) => {
+    const { server, chat, client } = await awaitingInput(world, []);
+    server.emit(runFinished('awaiting-input'));
+    await world.pass();
+    client.approveTool('a');
+    await world.pass(60_000);
+    assert.deepEqual([chat.snapshot.pendingApproval, chat.errorCodes], [null, []]);
+    server.emit(toolResult('a'));
+    await world.pass(20);
+    assert.deepEqual(chat.rows, ['tool[done,ok] edit']);
+  },
+);
+
+scenario('an unconfirmed message that never arrived still shows after connect()', async (world) => {
+  const server = new EnvelopeServer(world);
+  const chat = await Chat.ready(world);
+  server.blackHole();
+  chat.client.sendUserMessage('lost');
+  chat.client.disconnect();
+  chat.client.connect();
+  await world.pass(1000);
+  assert.match(chat.rows.join(), /^user\[(unconfirmed|failed)] lost$/);
+});
+
 async function refuseLast(world) {
   const { id } = world.socket.sentJson.at(-1);
   world.socket.deliver({ type: 'error', code: 'busy', message: 'Not now', id });
@@ -240,7 +277,10 @@ for (const [limit, size, fitting] of [
     const fates = range(fitting + 1).map(() => watch(client.sendUserMessage('x'.repeat(size))));
     await world.pass();
     assertStreamError(fates.pop().error, 'queue_full');
-    assert.equal(chat.snapshot.transcript.at(-1).delivery, 'failed');
+    assert.equal(
+      chat.snapshot.transcript.filter(({ delivery }) => delivery === 'failed').length,
+      1,
+    );
     assert.ok(chat.errorCodes.includes('queue_full'));
     server.down = false;
     await world.until(() => fates.every(({ state }) => state === 'resolved'));

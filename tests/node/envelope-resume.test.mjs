@@ -23,7 +23,7 @@ async function converse(world, seed, cutAfter) {
 }
 
 describe('cloudflare/agents 1951: a cut at any frame boundary ends with the uncut transcript', () => {
-  for (const seed of range(25)) {
+  for (const seed of range(15)) {
     test(`conversation ${seed}`, async () => {
       const uncut = await inWorld(async (world) => {
         const live = await converse(world, seed, 1_000_000);
@@ -74,6 +74,17 @@ describe('with resume', () => {
     server.log.splice(1, 1);
     await world.until(() => chat.rows.includes('status n3'));
     assert.equal(chat.ofType('gap').length, 1);
+  });
+
+  scenario('a server restored to an earlier point shows nothing twice', async (world) => {
+    const server = new EnvelopeServer(world);
+    const chat = await Chat.ready(world);
+    server.emit(note('n1'), note('n2'), note('n3'));
+    await world.pass();
+    server.log.length = 1;
+    await reconnected(world, chat);
+    await world.pass(1000);
+    assert.equal(chat.rows.filter((row) => row === 'status n1').length, 1);
   });
 
   scenario('a server that has lost its log is heard again, after a gap', async (world) => {

@@ -103,6 +103,11 @@ const CASES = {
     rows: [],
     open: ['r'],
   },
+  'an approval and an elicitation may have the same id': {
+    events: [approval('1'), elicitation('1')],
+    rows: ['tool[awaiting-approval] edit'],
+    open: ['1', '1'],
+  },
   'an answer to nothing changes nothing': {
     events: [approval('a'), resolved({ toolCallId: 'z' }), resolved({ elicitationId: 'a' })],
     rows: ['tool[awaiting-approval] edit'],

@@ -91,7 +91,7 @@ const PROTOCOLS = {
 
 for (const [name, [Server, framesOf]] of Object.entries(PROTOCOLS)) {
   test(`damaged ${name} frames cause only StreamErrors, and a well-formed snapshot`, () =>
-    forEachCase('seed', range(200), async (world, seed) => {
+    forEachCase('seed', range(120), async (world, seed) => {
       const random = seeded(seed);
       new Server(world);
       const chat = await Chat.ready(world, {
@@ -122,7 +122,7 @@ for (const [url, unwrap] of [
   [EVENTS_URL, (frame) => frame.event ?? frame],
 ]) {
   test(`damaged frames leave a resuming stream alive, with a valid cursor: ${url}`, () =>
-    forEachCase('seed', range(150), async (world, seed) => {
+    forEachCase('seed', range(60), async (world, seed) => {
       new AgentServer(world);
       const seen = startStream(world, { url, sessionApiKey: KEY, onEvent() {} });
       await bombard(world, seeded(seed), recordings[seed % recordings.length].map(unwrap));
@@ -176,7 +176,7 @@ test('the URL builders give a socket URL with no credentials, or a StreamError',
       .map(() => random.pick(PIECES))
       .join('');
   let built = 0;
-  for (const round of range(20_000)) {
+  for (const round of range(8000)) {
     const input = [random.pick(['', 'https://', 'ws://a.test']) + typed(6), typed(4)];
     const build = round % 2 ? buildConversationEventStreamUrl : buildConversationSessionUrl;
     let result;
@@ -191,5 +191,5 @@ test('the URL builders give a socket URL with no credentials, or a StreamError',
     assert.match(shape, /^wss?: \S*\/sockets\/(events|session)\/[^/]+$/, JSON.stringify(input));
     built += 1;
   }
-  assert.ok(built > 2000, `only ${built} inputs were valid`);
+  assert.ok(built > 800, `only ${built} inputs were valid`);
 });

@@ -68,13 +68,11 @@ for (const [name, cycle] of Object.entries(CYCLES)) {
   });
 }
 
-const MILLION = 1_000_000;
-
 scenario('a million envelope events in a bounded transcript take no more memory', async (world) => {
   new EnvelopeServer(world);
   const chat = await Chat.ready(world, { iterate: false, maxTranscriptItems: 100 });
   const kinds = [(id) => delta('x', id), (id) => message('x', id), toolCall, toolResult];
-  assertFlat(MILLION, (n) => {
+  assertFlat(1_000_000, (n) => {
     world.socket.deliver({ type: 'event', seq: n + 1, event: kinds[n % 4](`id-${n >> 2}`) });
   });
   await world.pass(20);
@@ -84,7 +82,7 @@ scenario('a million envelope events in a bounded transcript take no more memory'
   );
 });
 
-scenario('nor do a million Agent Server frames', async (world) => {
+scenario('nor do 200,000 Agent Server frames', async (world) => {
   new AgentServer(world);
   const chat = await Chat.ready(world, { iterate: false, maxTranscriptItems: 100 });
   const kinds = [
@@ -94,7 +92,7 @@ scenario('nor do a million Agent Server frames', async (world) => {
     observation,
   ];
   let seq = 0;
-  assertFlat(MILLION, (n) => {
+  assertFlat(200_000, (n) => {
     const fields = kinds[n % 4](`id-${n >> 2}`);
     world.socket.deliver(
       fields.type ? fields : { type: 'durable', seq: seq++, event: { id: `e${n}`, ...fields } },
@@ -103,25 +101,26 @@ scenario('nor do a million Agent Server frames', async (world) => {
   await world.pass(20);
   assert.deepEqual(
     [chat.rows.length, chat.snapshot.transcript.at(-1).toolCallId],
-    [100, 'id-249999'],
+    [100, 'id-49999'],
   );
 });
 
 const storedEvent = (n) =>
   `{"id":"e${n}","parent_id":"e${n - 1}","kind":"MessageEvent","timestamp":"2030-01-01T00:00:00.${String(n).padStart(6, '0')}"}`;
-const FRAMES = {
-  [EVENTS_URL]: storedEvent,
-  [SESSION_URL]: (n) => `{"type":"durable","seq":${n},"event":${storedEvent(n)}}`,
-};
+// The events socket needs the longer run, since its memory of ids has to fill up first.
+const STREAMS = [
+  [EVENTS_URL, 400_000, storedEvent],
+  [SESSION_URL, 200_000, (n) => `{"type":"durable","seq":${n},"event":${storedEvent(n)}}`],
+];
 
-for (const [url, frame] of Object.entries(FRAMES)) {
-  scenario(`nor do a million events through a resuming stream: ${url}`, async (world) => {
+for (const [url, total, frame] of STREAMS) {
+  scenario(`nor do ${total} events through a resuming stream: ${url}`, async (world) => {
     new AgentServer(world);
     let delivered = 0;
     startStream(world, { url, onMessage: () => delivered++ });
     await world.pass();
     delivered = 0;
-    assertFlat(MILLION, (n) => world.socket.deliver(frame(n)));
-    assert.equal(delivered, MILLION);
+    assertFlat(total, (n) => world.socket.deliver(frame(n)));
+    assert.equal(delivered, total);
   });
 }

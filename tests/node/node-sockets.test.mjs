@@ -85,10 +85,9 @@ test('cuts in mid-reply lose and double nothing, and a second client sees the sa
   const streamed = events.filter(({ type }) => type === 'assistant-delta').map(({ text }) => text);
   assert.equal(streamed.join(''), client.getSnapshot().transcript.at(-1).text);
   assert.ok(events.some(({ type }) => type === 'reconnecting'));
-  assert.deepEqual(
-    comparable((await connect(t, server)).getSnapshot()),
-    comparable(client.getSnapshot()),
-  );
+  const second = await connect(t, server);
+  await until(() => second.getSnapshot().runStatus === 'completed');
+  assert.deepEqual(comparable(second.getSnapshot()), comparable(client.getSnapshot()));
 });
 
 test('a wrong key rejects connect()', async (t) => {

@@ -18,7 +18,7 @@ import { scenario } from './support/world.mjs';
 
 // React DOM looks for a window when it is imported.
 const { window } = new JSDOM();
-globalThis.window = window;
+Object.assign(globalThis, { window, document: window.document });
 globalThis.navigator ??= window.navigator;
 const { flushSync } = await import('react-dom');
 const { createRoot } = await import('react-dom/client');

@@ -74,7 +74,13 @@ const FAILURES = [
     'refused',
     { status: 400 },
   ],
-  ['a blocked request', faults.blocked, 'rest_unreachable', {}, /allow_cors_origins/],
+  [
+    'a blocked request',
+    faults.blocked,
+    'rest_unreachable',
+    { status: undefined },
+    /allow_cors_origins/,
+  ],
 ];
 for (const [name, fault, code, fields, message] of FAILURES) {
   scenario(`${name} rejects with ${code}, after one request`, async (world) => {
@@ -84,7 +90,8 @@ for (const [name, fault, code, fields, message] of FAILURES) {
       CONVERSATION,
     );
     await assert.rejects(request, streamError(code, message));
-    await assert.rejects(request, fields);
+    const error = await request.catch((thrown) => thrown);
+    for (const [field, value] of Object.entries(fields)) assert.equal(error[field], value, field);
     assert.equal(rest.requests.length, 1);
   });
 }

@@ -50,9 +50,8 @@ scenario('one function may subscribe twice', async (world) => {
 });
 
 scenario('nothing is published while nothing changes', async (world) => {
-  const { chat, heard, show } = await subscribed(world);
+  const { chat, heard } = await subscribed(world);
   const before = chat.snapshot;
-  await show({ type: 'unknown' });
   await world.pass(300_000);
   assert.equal(chat.snapshot, before);
   assert.equal(heard.length, 1);
@@ -138,8 +137,8 @@ scenario('a clock that steps back does not hold up snapshots', async (world) => 
 scenario('a listener that throws is reported, and the others still hear', async (world) => {
   const { chat, show } = await subscribed(world);
   const failure = new Error('in a listener');
-  chat.client.subscribe(({ transcript }) => {
-    if (transcript.length > 0) throw failure;
+  chat.client.subscribe(({ transcript, status }) => {
+    if (transcript.length > 0 && status === 'ready') throw failure;
   });
   let last;
   chat.client.subscribe((snapshot) => (last = snapshot));

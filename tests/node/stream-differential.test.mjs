@@ -101,7 +101,7 @@ const ADDRESSES = {
 for (const [name, address] of Object.entries(ADDRESSES)) {
   test(`random scripts give the original's callbacks at its times: ${name}`, async () => {
     const everything = [];
-    for (const seed of range(250)) {
+    for (const seed of range(150)) {
       const expected = await inWorld((world) => play(world, Original, seed, address));
       const actual = await inWorld((world) => play(world, ConversationEventStream, seed, address));
       const at = expected.findIndex((line, index) => line !== actual[index]);

@@ -18,7 +18,7 @@ class Thrown extends Error {}
 /** An application that does `action` at `place`, on the visits that `when` picks. */
 class Application {
   visits = 0;
-  stopped = false;
+  stopped = true;
   mostSockets = 0;
   frames = [];
 
@@ -45,13 +45,18 @@ class Application {
   }
 
   call(method) {
-    if (['start', 'stop', 'reconnect'].includes(method)) this.stopped = method === 'stop';
+    const steers = ['start', 'stop', 'reconnect'].includes(method);
+    // A call reads its options before it acts, so what a getter does comes first.
+    const actsLast = this.place === 'an option getter';
+    if (steers && !actsLast) this.stopped = method === 'stop';
     try {
       if (method === 'readyState') assert.ok([0, 1, 2, 3].includes(this.stream.readyState));
       else this.stream[method](method === 'updateOptions' ? this.options() : 'text');
+      if (steers && actsLast) this.stopped = method === 'stop';
     } catch (error) {
-      const expected = error instanceof Thrown || error instanceof StreamError;
-      if (!expected || ['start', 'stop', 'reconnect'].includes(method)) this.escaped ??= error;
+      const mayThrow = method === 'send' || actsLast;
+      if (!mayThrow || !(error instanceof Thrown || error instanceof StreamError))
+        this.escaped ??= error;
     }
   }
 

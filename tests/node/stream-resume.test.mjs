@@ -67,17 +67,27 @@ for (const [name, url, everything] of SOCKETS) {
       assert.deepEqual(storedIds(seen), idsOf(server.log));
     });
 
-    scenario('and a restart with the clock an hour behind', async (world) => {
-      const { server, seen } = await listening(world, { url });
-      store(server, 3);
-      await world.pass();
-      await outage(world, () => {
-        server.clockMs -= 3_600_000;
-        store(server, 4);
-      });
-      await outage(world, () => store(server, 2));
-      assert.deepEqual(storedIds(seen).toSorted(), idsOf(server.log).toSorted());
-    });
+    for (const [behindMs, downMs] of [
+      [3_600_000, 0],
+      [30_000, 60_000],
+    ]) {
+      scenario(
+        `and a restart of ${downMs} ms with the clock ${behindMs} ms behind`,
+        async (world) => {
+          const { server, seen } = await listening(world, { url });
+          store(server, 3);
+          await world.pass();
+          await outage(world, () => {
+            server.clockMs -= behindMs;
+            store(server, 4);
+            server.clockMs += downMs;
+          });
+          await world.pass(10_000);
+          await outage(world, () => store(server, 2));
+          assert.deepEqual(storedIds(seen).toSorted(), idsOf(server.log).toSorted());
+        },
+      );
+    }
 
     scenario("a caller's replay query is sent unchanged every time", async (world) => {
       const { seen } = await listening(world, { url, queryParams: everything }, 3);
@@ -108,7 +118,7 @@ for (const [name, url, everything] of SOCKETS) {
       world.socket.deliver('{"id":"unread"}');
       await outage(world, () => store(server, 2));
       assert.deepEqual([world.socket.url, parsed.includes('{"id":"unread"}')], [url, false]);
-      assert.equal(seen.frames.filter((frame) => frame.includes('event-')).length, 0);
+      assert.deepEqual(storedIds(seen), []);
     });
 
     scenario('frames that cannot be read are forwarded, also twice', async (world) => {

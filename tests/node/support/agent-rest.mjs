@@ -30,19 +30,17 @@ export class AgentRest {
     return this.requests.filter(({ method }) => method === 'POST');
   }
 
-  async fetch(request) {
-    const url = new URL(request.url);
+  async fetch(url, { method = 'GET', headers, body: text, signal }) {
     const route = url.pathname.replace(/^.*\/api\/conversations\/[^/]+/, '');
-    const text = await request.text();
+
     const body = text ? JSON.parse(text) : undefined;
-    this.requests.push({ method: request.method, url, route, body, headers: request.headers });
+    this.requests.push({ method, url, route, body, headers });
 
     const act = () => this.#answer(route, url.searchParams, body);
     const rule = this.#faults.find((each) => each.times > 0 && each.route.test(route));
     if (rule) rule.times -= 1;
     return new Promise((resolve, reject) => {
-      if (request.signal.aborted) return reject(request.signal.reason);
-      request.signal.addEventListener('abort', () => reject(request.signal.reason));
+      signal?.addEventListener('abort', () => reject(signal.reason));
       (rule ? rule.fault(act) : act()).then(resolve, reject);
     });
   }

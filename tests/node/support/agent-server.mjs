@@ -7,6 +7,9 @@ export const HOST = 'https://agent.test/prefix';
 export const EVENTS_URL = `wss://agent.test/prefix/sockets/events/${CONVERSATION}`;
 export const SESSION_URL = `wss://agent.test/prefix/sockets/session/${CONVERSATION}`;
 
+/** The server's task for a run ends in these states, and a snapshot follows. */
+const RUN_ENDS = ['finished', 'waiting_for_confirmation', 'paused', 'error', 'stuck'];
+
 const isSession = (link) => link.socket.url.includes('/sockets/session/');
 
 /**
@@ -31,8 +34,8 @@ export class AgentServer extends FakeServer {
   /** While a tool runs, the work that waits for it. */
   #blocked = null;
 
-  fetch(request) {
-    return this.rest.fetch(request);
+  fetch(url, init) {
+    return this.rest.fetch(url, init);
   }
 
   get messages() {
@@ -43,10 +46,19 @@ export class AgentServer extends FakeServer {
   }
 
   store(...events) {
-    for (const fields of events) {
-      const seq = this.append(fields);
-      for (const link of this.subscribers) this.#writeStored(link, seq);
-    }
+    for (const fields of events) this.publish(fields);
+    if (events.some(({ value }) => RUN_ENDS.includes(value))) this.#sendSnapshot();
+  }
+
+  /** As `store`, with no snapshot. */
+  publish(fields) {
+    const seq = this.append(fields);
+    for (const link of this.subscribers) this.#writeStored(link, seq);
+  }
+
+  #sendSnapshot(links = this.subscribers) {
+    const event = this.snapshot();
+    for (const link of links) link.write(isSession(link) ? { type: 'transient', event } : event);
   }
 
   /** Stores an event without telling the sockets, and returns its position. */
@@ -60,10 +72,6 @@ export class AgentServer extends FakeServer {
     return this.log.push(JSON.parse(JSON.stringify(event))) - 1;
   }
 
-  broadcast(...frames) {
-    for (const frame of frames) for (const link of this.subscribers) link.write(frame);
-  }
-
   durable(seq) {
     return { type: 'durable', seq, event: this.log[seq] };
   }
@@ -74,7 +82,11 @@ export class AgentServer extends FakeServer {
       timestamp: this.#timestamp(),
       ...status(),
       key: 'full_state',
-      value: { execution_status: this.status, agent: { tools: [{ name: 'terminal' }] } },
+      value: {
+        execution_status: this.status,
+        leaf_event_id: this.#lastParent,
+        agent: { tools: [{ name: 'terminal' }] },
+      },
     };
   }
 
@@ -136,10 +148,13 @@ export class AgentServer extends FakeServer {
   }
 
   interrupt() {
-    if (this.status !== 'running') return;
-    const errors = [...this.#unanswered].map((callId) => toolError(callId, 'Interrupted.'));
-    this.store(...errors, status('paused'), interrupt);
-    this.endTool();
+    if (this.status === 'idle') this.store(status('paused'));
+    else if (this.status === 'running') {
+      const errors = [...this.#unanswered].map((callId) => toolError(callId, 'Interrupted.'));
+      this.store(...errors, status('paused'), interrupt);
+      this.#sendSnapshot();
+      this.endTool();
+    } else this.#sendSnapshot();
   }
 
   #replaySession(link) {
@@ -151,12 +166,12 @@ export class AgentServer extends FakeServer {
     });
     const first = after === undefined ? this.log.length : Number(after) + 1;
     for (let seq = first; seq < this.log.length; seq++) this.#writeStored(link, seq);
-    link.write({ type: 'transient', event: this.snapshot() });
+    this.#sendSnapshot([link]);
   }
 
   #replayEvents(link) {
     const { resend_mode: mode, after_timestamp: since } = link.socket.query;
-    link.write(this.snapshot());
+    this.#sendSnapshot([link]);
     this.beforeReplay?.(link);
     this.log.forEach(({ timestamp }, seq) => {
       if (mode === 'all' || (mode === 'since' && timestamp >= since)) this.#writeStored(link, seq);

@@ -73,6 +73,10 @@ export class FakeServer {
     return this.links.filter((link) => link.subscribed && !link.ended);
   }
 
+  broadcast(...frames) {
+    for (const frame of frames) for (const link of this.subscribers) link.write(frame);
+  }
+
   cut() {
     for (const link of this.links) link.cut();
   }

@@ -118,7 +118,7 @@ export const RECORDED = {
     HELLO,
     HELLO,
   ],
-  'sigkill-mid-tool': ['> error', user('Wait #sleep=5'), CHECK, FAILED],
+  'sigkill-mid-tool': ['> error', user('Wait #sleep=5'), CHECK, FAILED, /^error /],
   'sigterm-mid-stream': ['> aborted', user('Count #words=100 #pace=100')],
   stuck: ['> error', user('Again #loop #pace=0'), OK, OK, OK, OK, /^error .*(stuck|repeat)/i],
   tool: ['> completed', user('Run it #tool'), CHECK, OK, OVER],

@@ -1,4 +1,5 @@
 import { readFileSync, readdirSync } from 'node:fs';
+import { userMessage } from './agent-events.mjs';
 
 const folder = new URL('../../recordings/', import.meta.url);
 
@@ -23,11 +24,7 @@ export function enact(server, frame) {
   if (frame.type !== 'durable') return server.broadcast(frame);
   while (server.log.length < frame.seq) {
     server.oversized.add(server.log.length);
-    server.store({
-      kind: 'MessageEvent',
-      source: 'user',
-      llm_message: { content: [{ type: 'text', text: 'big' }] },
-    });
+    server.publish({ ...userMessage('big'), timestamp: frame.event.timestamp });
   }
-  if (frame.seq === server.log.length) server.store(frame.event);
+  if (frame.seq === server.log.length) server.publish(frame.event);
 }

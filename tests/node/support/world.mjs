@@ -20,6 +20,8 @@ class World {
   server = null;
   #cleanups = [];
   #restores = [];
+  /** The timers behind `AbortSignal.timeout`, which are the platform's and not a client's. */
+  #requestTimers = new Map();
 
   constructor() {
     const createSocket = (url) => this.createSocket(url);
@@ -34,12 +36,31 @@ class World {
     });
     this.replace(globalThis, {
       ...this.page.globals,
-      fetch: (input, init) => this.server.fetch(new Request(input, init)),
+      fetch: (input, init) => this.#fetch(input, init),
       WebSocket: function (url) {
         return createSocket(url);
       },
     });
+    this.replace(AbortSignal, { timeout: (ms) => this.#timeoutSignal(ms) });
     process.setUncaughtExceptionCaptureCallback((error) => this.uncaught.push(error));
+  }
+
+  #timeoutSignal(ms) {
+    const controller = new AbortController();
+    const expire = () => controller.abort(new DOMException('timed out', 'TimeoutError'));
+    this.#requestTimers.set(controller.signal, setTimeout(expire, ms));
+    return controller.signal;
+  }
+
+  async #fetch(input, init) {
+    try {
+      return await this.server.fetch(new URL(input), {
+        ...init,
+        headers: new Headers(init.headers),
+      });
+    } finally {
+      clearTimeout(this.#requestTimers.get(init.signal));
+    }
   }
 
   /** Sets properties of a shared object until the world ends. */
@@ -121,6 +142,7 @@ class World {
   async stopClients() {
     for (const cleanup of this.#cleanups.splice(0)) cleanup();
     await this.pass();
+    for (const timer of this.#requestTimers.values()) clearTimeout(timer);
   }
 
   restore() {
