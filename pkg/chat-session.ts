@@ -10,7 +10,7 @@ export class ChatSession {
   private client: AgentClient | undefined;
   private snapshot = IDLE;
   private notify: (() => void) | undefined;
-  private mounted = false;
+  private unmounted = false;
 
   constructor(options: AgentClientOptions) {
     this.options = { ...options };
@@ -50,6 +50,7 @@ export class ChatSession {
       const client = this.open();
       action(client).then(ticket.resolve, ticket.reject);
       this.show(client.getSnapshot());
+      if (this.unmounted) this.release();
     });
   }
 
@@ -57,12 +58,16 @@ export class ChatSession {
     this.client?.disconnect();
   }
 
-  /** StrictMode unmounts and mounts again in one go, which must not fail what is queued. */
   mount(): () => void {
-    this.mounted = true;
+    this.unmounted = false;
     return () => {
-      this.mounted = false;
-      void Promise.resolve().then(() => this.mounted || this.disconnect());
+      this.unmounted = true;
+      this.release();
     };
+  }
+
+  /** StrictMode unmounts and mounts again in one go, which must not fail what is queued. */
+  private release(): void {
+    void Promise.resolve().then(() => this.unmounted && this.disconnect());
   }
 }

@@ -38,6 +38,8 @@ pub struct Chat<J> {
     snapshot: Option<J>,
     publish_at: Option<Millis>,
     next_publication: Millis,
+    /// This turn began with the timer, or with a change that the user is waiting to see.
+    pub(super) may_publish: bool,
 }
 
 impl<J: Value> Chat<J> {
@@ -77,6 +79,7 @@ impl<J: Value> Chat<J> {
             snapshot: None,
             publish_at: None,
             next_publication: 0,
+            may_publish: false,
         }
     }
 
@@ -84,8 +87,8 @@ impl<J: Value> Chat<J> {
         self.link.now()
     }
 
-    /// Notes a change. It is published a frame later, never at once: a slow render would otherwise
-    /// make every frame of a burst look overdue.
+    /// Notes a change. The timer publishes it a frame later. Publishing from a socket's handler
+    /// would starve the page's own tasks during a burst.
     pub fn touch(&mut self) {
         self.snapshot = None;
         self.publish_at.get_or_insert(self.link.now() + PUBLISH_INTERVAL);
@@ -95,6 +98,7 @@ impl<J: Value> Chat<J> {
     pub fn touch_now(&mut self) {
         self.snapshot = None;
         self.publish_at = Some(self.next_publication);
+        self.may_publish = true;
     }
 
     pub fn emit(&mut self, event: Event<J>) -> Option<u64> {
@@ -131,7 +135,7 @@ impl<J: Value> Chat<J> {
         self.link_failed = true;
     }
 
-    pub(super) fn clear_error(&mut self) {
+    pub fn clear_error(&mut self) {
         if !self.link_failed {
             self.error = None;
         }
@@ -150,11 +154,8 @@ impl<J: Value> Chat<J> {
 
     pub fn end_history(&mut self) {
         self.in_history = false;
-        // The server cannot replay a message that never reached it.
         if let Some(earlier) = self.stand_in.take() {
-            for row in earlier.members().filter(|row| row.get("delivery").is("failed")) {
-                self.transcript.rows.place(&row, 0);
-            }
+            self.transcript.keep_undelivered(&earlier);
         }
         for request in &mut self.requests.open {
             if request.logged_at.is_none() {
@@ -206,7 +207,8 @@ impl<J: Value> Chat<J> {
     /// A client's `last` snapshot does not wait its turn.
     pub(super) fn poll_publication(&mut self, last: bool) -> Option<Effect<J>> {
         let now = self.now();
-        self.publish_at.take_if(|at| last || *at <= now)?;
+        let may_publish = std::mem::take(&mut self.may_publish);
+        self.publish_at.take_if(|at| last || (may_publish && *at <= now))?;
         self.next_publication = now + PUBLISH_INTERVAL;
         Some(Effect::Publish(self.snapshot()))
     }

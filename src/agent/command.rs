@@ -1,5 +1,6 @@
 //! What an application can ask of an agent.
 
+use super::requests::Subject;
 use crate::{
     error::{Code, Error},
     value::Value,
@@ -57,12 +58,14 @@ impl<J: Value> Command<J> {
         }
     }
 
-    /// The id of the approval or elicitation that this answers.
-    pub fn answers(&self) -> Option<&J> {
+    /// The approval or elicitation that this answers.
+    pub fn answers(&self) -> Option<Subject<'_, J>> {
         match self {
             Self::ApproveTool { tool_call_id: key, .. }
-            | Self::RejectTool { tool_call_id: key, .. }
-            | Self::SubmitElicitation { elicitation_id: key, .. } => Some(key),
+            | Self::RejectTool { tool_call_id: key, .. } => Some(Subject::approval(key)),
+            Self::SubmitElicitation { elicitation_id: key, .. } => {
+                Some(Subject { key, is_approval: false })
+            }
             _ => None,
         }
     }
@@ -80,7 +83,7 @@ impl<J: Value> Command<J> {
             Self::RejectTool { reason: Some(reason), .. } if !reason.is_string() => {
                 "The reason must be a string"
             }
-            _ if self.answers().is_some_and(|key| !key.is_string()) => {
+            _ if self.answers().is_some_and(|subject| !subject.key.is_string()) => {
                 "The toolCallId or elicitationId must be a string"
             }
             _ => return Ok(()),

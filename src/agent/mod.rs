@@ -5,7 +5,7 @@ pub mod command;
 pub mod event;
 pub mod event_log;
 pub mod outbox;
-mod requests;
+pub mod requests;
 mod rows;
 pub mod snapshot;
 pub mod transcript;
@@ -240,6 +240,7 @@ impl<J: Value> Client<J> for Agent<J> {
 
     fn handle_timer(&mut self) {
         self.chat.link.handle_timer();
+        self.chat.may_publish = true;
         self.stirred = true;
     }
 

@@ -49,7 +49,9 @@ impl<J: Value> Chat<J> {
         if let Some(content) = command.content() {
             self.transcript.add_local(command.id(), content);
         }
-        if let Some(request) = command.answers().and_then(|key| self.requests.find(key, u32::MAX)) {
+        if let Some(request) =
+            command.answers().and_then(|subject| self.requests.find(subject, u32::MAX))
+        {
             request.answered = true;
         }
         let progress = Progress::Queued;
@@ -108,7 +110,7 @@ impl<J: Value> Chat<J> {
         let delivery = if may_have_arrived { Delivery::Unconfirmed } else { Delivery::Failed };
         self.transcript.mark(command.id(), delivery);
         if let Some(request) =
-            command.answers().and_then(|key| self.requests.find(key, known_through))
+            command.answers().and_then(|subject| self.requests.find(subject, known_through))
         {
             (request.answered, request.approved) = (false, false);
         }

@@ -2,6 +2,26 @@
 
 use crate::{limits, value::Value};
 
+/// What an answer is to. Approvals and elicitations may use the same ids.
+pub struct Subject<'a, J> {
+    pub key: &'a J,
+    pub is_approval: bool,
+}
+
+impl<J> Clone for Subject<'_, J> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<J> Copy for Subject<'_, J> {}
+
+impl<'a, J> Subject<'a, J> {
+    pub fn approval(key: &'a J) -> Self {
+        Self { key, is_approval: true }
+    }
+}
+
 pub struct Request<J> {
     /// Its `toolCallId` or `elicitationId`.
     pub key: J,
@@ -17,6 +37,12 @@ pub struct Request<J> {
     pub approved: bool,
 }
 
+impl<J: Value> Request<J> {
+    fn is(&self, subject: Subject<J>) -> bool {
+        self.is_approval == subject.is_approval && self.key.same(subject.key)
+    }
+}
+
 pub struct Requests<J> {
     pub open: Vec<Request<J>>,
     pub last_serial: u32,
@@ -24,7 +50,7 @@ pub struct Requests<J> {
 
 impl<J: Value> Requests<J> {
     pub fn add(&mut self, key: J, event: J, is_approval: bool, logged_at: Option<u64>) {
-        self.close(&key);
+        self.close(Subject { key: &key, is_approval });
         if self.open.len() > limits::OPEN_ITEMS {
             self.open.remove(0);
         }
@@ -34,13 +60,13 @@ impl<J: Value> Requests<J> {
         self.open.push(Request { key, event, is_approval, serial, logged_at, answered, approved });
     }
 
-    /// The request with this key, unless it was opened after `known_through`.
-    pub fn find(&mut self, key: &J, known_through: u32) -> Option<&mut Request<J>> {
-        self.open.iter_mut().find(|open| open.key.same(key) && open.serial <= known_through)
+    /// The request, unless it was opened after `known_through`.
+    pub fn find(&mut self, subject: Subject<J>, known_through: u32) -> Option<&mut Request<J>> {
+        self.open.iter_mut().find(|open| open.is(subject) && open.serial <= known_through)
     }
 
-    pub fn close(&mut self, key: &J) {
-        self.open.retain(|open| !open.key.same(key));
+    pub fn close(&mut self, subject: Subject<J>) {
+        self.open.retain(|open| !open.is(subject));
     }
 
     /// Hides or shows them all, and forgets which were approved.

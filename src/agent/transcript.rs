@@ -93,6 +93,24 @@ impl<J: Value> Transcript<J> {
         self.serial = 0;
     }
 
+    /// Adds the messages of an earlier transcript that the server's replay did not bring.
+    pub fn keep_undelivered(&mut self, earlier: &J) {
+        let replayed = self.rows.publish();
+        for row in earlier.members() {
+            let (delivery, text) = (row.get("delivery"), row.get("text"));
+            let copies = |rows: &J| {
+                let is_copy =
+                    |row: &J| row.get("delivery").is("delivered") && row.get("text").same(&text);
+                rows.members().filter(is_copy).count()
+            };
+            if delivery.is("failed")
+                || (delivery.is("unconfirmed") && copies(&replayed) <= copies(earlier))
+            {
+                self.rows.place(&row, 0);
+            }
+        }
+    }
+
     pub fn next_id(&mut self) -> J {
         self.serial += 1;
         J::string("item-").concat(&J::number(self.serial.into()))

@@ -30,6 +30,12 @@ impl Backoff {
         *self = Self { proven: true, ..Self::default() };
     }
 
+    /// An attempt that is made ahead of its time costs nothing.
+    pub fn refund(&mut self) {
+        self.spent -= u32::from(std::mem::take(&mut self.charged));
+        self.doublings = self.doublings.saturating_sub(1);
+    }
+
     /// On a new network the old failures say nothing about the right delay.
     pub fn shorten(&mut self) {
         self.doublings = 0;

@@ -21,6 +21,8 @@ use watch::Watch;
 
 /// A connection that has lasted this long refills the retry budget.
 const HEALTHY_AFTER: Millis = 5_000;
+/// The Agent Server waits 10 s for a key, so a socket that lasts this long had a good one.
+const KEY_ACCEPTED_AFTER: Millis = 15_000;
 
 /// `Starting` and `Lost` last only until the next `poll`. That lets the application's callbacks
 /// run, and change course, before a socket is dialled or a retry is planned.
@@ -28,7 +30,7 @@ enum Phase<J> {
     Stopped,
     Starting,
     Dialing { socket: SocketId, since: Millis },
-    Open { socket: SocketId, since: Millis, ready_by: Option<Millis>, watch: Watch<J> },
+    Open { socket: SocketId, since: Millis, ready_by: Millis, watch: Watch<J> },
     Lost { next: Next, cause: String },
     Waiting { until: Millis },
     GaveUp,
@@ -60,6 +62,8 @@ pub struct Connection<J> {
     beat: Millis,
     signalled_at: Option<Millis>,
     key_retried: bool,
+    /// The protocol's handshake goes on after the socket has opened, under the same timeout.
+    pub awaits_ready: bool,
     /// Takeovers in a row without progress. A huge frame on a slow link looks like silence.
     takeovers: u32,
 }
@@ -81,6 +85,7 @@ impl<J: Value> Connection<J> {
             beat: 0,
             signalled_at: None,
             key_retried: false,
+            awaits_ready: false,
             takeovers: 0,
         }
     }
@@ -167,7 +172,8 @@ impl<J: Value> Connection<J> {
     }
 
     fn lose(&mut self, error: Option<Error>, event: Option<J>, farewell: Farewell, next: Next) {
-        if let (Phase::Open { since, ready_by: None, .. }, Next::BackOff) = (&self.phase, next)
+        if let (Phase::Open { since, .. }, Next::BackOff) = (&self.phase, next)
+            && !self.awaits_ready
             && self.now - since >= HEALTHY_AFTER
         {
             self.backoff.refill();
@@ -193,14 +199,6 @@ impl<J: Value> Connection<J> {
         self.backoff.refill();
         self.key_retried = false;
         self.takeovers = 0;
-    }
-
-    /// Keeps the handshake timeout running on an open socket, or ends it.
-    pub fn await_ready(&mut self, waiting: bool) {
-        let timeout = self.settings.handshake_timeout;
-        if let Phase::Open { ready_by, .. } = &mut self.phase {
-            *ready_by = waiting.then_some(self.now + timeout);
-        }
     }
 
     /// Something was sent that a live server answers.
@@ -258,7 +256,8 @@ impl<J: Value> Connection<J> {
     }
 
     fn take_over(&mut self) {
-        let (Some(standby), Phase::Open { socket, watch, .. }) = (self.standby(), &mut self.phase)
+        let (Some(standby), Phase::Open { socket, watch, ready_by, .. }) =
+            (self.standby(), &mut self.phase)
         else {
             return;
         };
@@ -266,6 +265,7 @@ impl<J: Value> Connection<J> {
         if dead && !self.settings.reconnect {
             return self.declare_dead();
         }
+        *ready_by = self.now + self.settings.handshake_timeout;
         let frames = mem::replace(watch, Watch::new(self.now)).into_frames();
         self.events.push(LinkEvent::Release(mem::replace(socket, standby), Farewell::Silent));
         self.events.push(LinkEvent::Replaced { frames, dead });
@@ -274,15 +274,20 @@ impl<J: Value> Connection<J> {
 
     pub fn handle_open(&mut self, socket: SocketId, event: J, key: J) {
         let now = self.now;
-        let in_charge = matches!(self.phase, Phase::Dialing { socket: id, .. } if id == socket);
+        let ready_by = match self.phase {
+            Phase::Dialing { socket: id, since } if id == socket => {
+                Some(since + self.settings.handshake_timeout)
+            }
+            _ => None,
+        };
         let standing_by = self.standby() == Some(socket)
             && self.watch().is_some_and(|watch| watch.standby_opened(now));
-        if in_charge || standing_by {
+        if ready_by.is_some() || standing_by {
             self.key = key;
             self.events.push(LinkEvent::Greet(socket));
         }
-        if in_charge {
-            self.phase = Phase::Open { socket, since: now, ready_by: None, watch: Watch::new(now) };
+        if let Some(ready_by) = ready_by {
+            self.phase = Phase::Open { socket, since: now, ready_by, watch: Watch::new(now) };
             self.events.push(LinkEvent::Opened(event));
         }
     }
@@ -324,6 +329,7 @@ impl<J: Value> Connection<J> {
             self.standby_failed();
         } else if self.socket() == Some(socket) {
             let (error, is_final) = events::close_error::<J>(code, reason);
+            self.key_retried &= !matches!(self.phase, Phase::Open { since, .. } if self.now - since > KEY_ACCEPTED_AFTER);
             let fresh_key = code == events::AUTH_FAILED
                 && self.settings.fresh_keys
                 && !mem::replace(&mut self.key_retried, true);

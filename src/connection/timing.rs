@@ -64,7 +64,12 @@ impl<J: Value> Connection<J> {
             self.backoff.shorten();
         }
         match &mut self.phase {
-            Phase::Waiting { .. } => self.phase = Phase::Starting,
+            Phase::Waiting { until } => {
+                if now < *until {
+                    self.backoff.refund();
+                }
+                self.phase = Phase::Starting;
+            }
             Phase::Dialing { since, .. } if moved || now - *since > SLEPT => {
                 self.leave(Farewell::Silent, Phase::Starting);
             }
@@ -125,7 +130,7 @@ impl<J: Value> Connection<J> {
         match self.phase {
             Phase::Dialing { since, .. } => Some(since + self.settings.handshake_timeout),
             Phase::Waiting { until } => Some(until),
-            Phase::Open { ready_by, .. } => ready_by,
+            Phase::Open { ready_by, .. } if self.awaits_ready => Some(ready_by),
             _ => None,
         }
     }

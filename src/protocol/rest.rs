@@ -80,6 +80,12 @@ impl Failure {
         matches!(self, Self::Unreachable | Self::TimedOut | Self::Status(500.., _))
     }
 
+    /// Whether this says nothing of whether REST can work from here.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::TimedOut)
+            || matches!(self, Self::Unsent(error) if error.code.retryable())
+    }
+
     pub fn into_error(self) -> Error {
         match self {
             Self::Unsent(error) => error,
@@ -94,6 +100,9 @@ impl Failure {
             Self::Status(status, detail) => match status {
                 401 | 403 => Error::auth_failed(),
                 404 => Error::not_found(),
+                502..=504 => {
+                    Error::new(Code::RestUnreachable, "A proxy could not reach the server")
+                }
                 413 => Error::new(Code::TooLarge, "The server refused the size. Send less"),
                 _ => Error::new(Code::Refused, "The server refused the request"),
             }

@@ -19,7 +19,7 @@ use crate::{
     error::{Code, Error},
     protocol::{
         envelope::Envelope,
-        rest::{Failure, Request},
+        rest::{Failure, Request, Route},
         session::Session,
     },
     value::Value,
@@ -135,6 +135,14 @@ pub fn fetch(driver: &Driver, request_id: u32, request: Request<Js>) {
         let (_, id) = url.socket().ok_or_else(|| invalid_url(message))?;
         Ok((url, id))
     });
+    // These rest on a view that was fresh a moment ago, so they cannot wait for a key function.
+    let options = if matches!(request.route, Route::Respond | Route::Run) {
+        let confirmed = Js::object();
+        confirmed.put("sessionApiKey", &driver.link().key);
+        confirmed
+    } else {
+        options
+    };
     match target {
         Ok((url, id)) => http::fetch(&options, "sessionApiKey", url, &id, request, Box::new(then)),
         Err(error) => then(Err(Failure::Unsent(error)), &Js::undefined()),

@@ -44,6 +44,7 @@ pub struct Driver {
     page: RefCell<Option<PageListener>>,
     depth: Cell<u32>,
     breathing: Cell<bool>,
+    pub creating: Cell<bool>,
     /// The slot has let go of this driver, and may have a new one.
     pub retired: Cell<bool>,
 }
@@ -64,6 +65,7 @@ impl Driver {
             page: RefCell::default(),
             depth: Cell::new(0),
             breathing: Cell::new(false),
+            creating: Cell::new(false),
             retired: Cell::new(false),
         })
     }
@@ -165,6 +167,9 @@ impl Driver {
     }
 
     fn run(self: &Rc<Self>, in_timer: bool) {
+        if self.creating.get() {
+            return;
+        }
         let depth = self.depth.replace(self.depth.get() + 1);
         self.breathing.set(depth >= MAX_DEPTH || (depth > 0 && self.breathing.get()));
         while !self.breathing.get() {

@@ -40,3 +40,9 @@ export const throwLater = (error) =>
   });
 
 export const global = () => globalThis;
+
+export const untilAborted = (promise, signal) =>
+  Promise.race([
+    promise,
+    new Promise((_, reject) => signal?.addEventListener('abort', () => reject(signal.reason))),
+  ]);

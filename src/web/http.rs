@@ -29,8 +29,11 @@ pub fn fetch(
     then: Then,
 ) {
     url.point_at_rest(id, request.route.path());
+    let timeout = request.timeout.min(options::MAX_DELAY) as u32;
+    let signal = Js(AbortSignal::timeout_with_u32(timeout).into());
+    let same_signal = signal.clone();
     let with_key = move |key: Result<Js, Error>| {
-        let started = key.and_then(|key| Ok((start(&url, &request, &key)?, key)));
+        let started = key.and_then(|key| Ok((start(&url, &request, &key, &same_signal)?, key)));
         match started {
             Ok((response, key)) => {
                 when(response, Box::new(move |response| receive(response, key, then)))
@@ -38,10 +41,10 @@ pub fn fetch(
             Err(error) => then(Err(Failure::Unsent(error)), &Js::undefined()),
         }
     };
-    options::with_key(options, key_name, Box::new(with_key));
+    options::with_key(options, key_name, &signal, Box::new(with_key));
 }
 
-fn start(url: &Url, request: &Request<Js>, key: &Js) -> Result<Js, Error> {
+fn start(url: &Url, request: &Request<Js>, key: &Js, signal: &Js) -> Result<Js, Error> {
     let (init, headers) = (Js::object(), Js::object());
     if request.route == Route::Search {
         url.add_query("options", &request.data)?;
@@ -52,14 +55,16 @@ fn start(url: &Url, request: &Request<Js>, key: &Js) -> Result<Js, Error> {
         headers.put("Content-Type", &Js::string("application/json"));
     }
     if key.exists() {
+        if !key.as_string().unwrap_or_default().bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            return Err(options::invalid("key", "A key must be printable ASCII to go in a header"));
+        }
         headers.put("X-Session-API-Key", key);
     }
     init.put("headers", &headers);
     init.put("cache", &Js::string("no-store"));
     // A redirect would carry the key's header to wherever it points.
     init.put("redirect", &Js::string("error"));
-    let timeout = request.timeout.min(options::MAX_DELAY) as u32;
-    init.put("signal", &Js(AbortSignal::timeout_with_u32(timeout).into()));
+    init.put("signal", signal);
     let response = Js::invoke_global("globalThis", "fetch", &[&url.href(), &init]);
     response.map_err(|_| Failure::Unreachable.into_error())
 }

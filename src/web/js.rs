@@ -21,6 +21,8 @@ extern "C" {
     pub fn bind(target: &JsValue, first: &JsValue, second: u32) -> JsValue;
     #[wasm_bindgen(js_name = throwLater)]
     fn throw_later(error: &JsValue);
+    #[wasm_bindgen(js_name = untilAborted)]
+    pub fn until_aborted(promise: &JsValue, signal: &JsValue) -> JsValue;
     fn global() -> JsValue;
 }
 

@@ -1,6 +1,6 @@
 //! Reads and checks the application's options. Unknown ones are ignored.
 
-use super::js::Js;
+use super::js::{Js, until_aborted};
 use crate::{
     Millis,
     connection::Settings,
@@ -134,8 +134,13 @@ pub fn when(promise: Js, then: Box<dyn FnOnce(Result<Js, Js>)>) {
     spawn_local(async move { then(future.await.map(Js).map_err(Js)) });
 }
 
-/// Runs `then` with the key: at once, unless its function returns a promise.
-pub fn with_key(options: &Js, name: &'static str, then: Box<dyn FnOnce(Result<Js, Error>)>) {
+/// Runs `then` with the key: at once, unless its function returns a promise. `signal` ends the wait.
+pub fn with_key(
+    options: &Js,
+    name: &'static str,
+    signal: &Js,
+    then: Box<dyn FnOnce(Result<Js, Error>)>,
+) {
     let given = match read(options, name, Kind::Key) {
         Ok(key) if key.0.is_function() => key.call(options, &Js::undefined()),
         Ok(key) => Ok(key),
@@ -150,7 +155,9 @@ pub fn with_key(options: &Js, name: &'static str, then: Box<dyn FnOnce(Result<Js
         });
     };
     match given {
-        Ok(promise) if promise.get("then").exists() => when(promise, Box::new(finish)),
+        Ok(promise) if promise.get("then").exists() => {
+            when(Js(until_aborted(&promise.0, &signal.0)), Box::new(finish))
+        }
         given => finish(given),
     }
 }

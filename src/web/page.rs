@@ -39,7 +39,8 @@ pub fn signal(event: &Js) -> Option<Signal> {
     if name.is("online") {
         Some(Signal::Moved)
     } else if name.is("pagehide") {
-        Some(Signal::Leaving)
+        // A page that is not cached keeps its socket for its own last sends.
+        (event.get("persisted").as_bool() != Some(false)).then_some(Signal::Leaving)
     } else {
         let hidden = Js::global("document").get("visibilityState").is("hidden");
         (name.is("pageshow") || !hidden).then_some(Signal::Shown)

@@ -82,7 +82,10 @@ impl Driver {
             else {
                 return;
             };
+            // A `reconnect()` from inside `createWebSocket` must wait until this socket can be closed.
+            driver.creating.set(true);
             let created = key.and_then(|key| Ok((create(&same_options, &url)?, key)));
+            driver.creating.set(false);
             driver.sync();
             match created {
                 Ok((socket, key)) => driver.adopt(Socket { id, socket, url: given_url, key }),
@@ -92,7 +95,7 @@ impl Driver {
                 driver.drain();
             }
         };
-        options::with_key(&options, "sessionApiKey", Box::new(connect));
+        options::with_key(&options, "sessionApiKey", &Js::undefined(), Box::new(connect));
     }
 
     fn adopt(&self, record: Socket) {

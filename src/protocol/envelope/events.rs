@@ -5,6 +5,7 @@ use crate::{
         chat::{Chat, run_status},
         command::text_content,
         event::Event,
+        requests::Subject,
         snapshot::{Item, RunStatus, ToolState},
         transcript::{Call, Outcome},
     },
@@ -66,10 +67,11 @@ fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> 
         let outcome =
             Outcome { ok: event.get("ok").as_bool(), result: &event.get("result"), raw: None };
         chat.transcript.finish_call(&key, ToolState::Done, &outcome);
-        chat.requests.close(&key);
+        chat.requests.close(Subject::approval(&key));
     } else if kind.is("input-resolved") {
         let key = event.text("toolCallId").or_else(|| event.text("elicitationId"))?;
-        resolve(chat, &key, event.get("approved").as_bool());
+        let is_approval = event.get("toolCallId").is_string();
+        resolve(chat, Subject { key: &key, is_approval }, event.get("approved").as_bool());
     } else if kind.is("status") {
         if let Some(text) = event.text("message") {
             let id = transcript.next_id();
@@ -100,7 +102,8 @@ fn open_call<J: Value>(chat: &mut Chat<J>, event: &J, needs_approval: bool) -> O
         args: &event.get("args").present().unwrap_or_else(|| row.get("args")),
         raw: None,
     };
-    let state = if needs_approval || chat.requests.find(&key, u32::MAX).is_some() {
+    let state = if needs_approval || chat.requests.find(Subject::approval(&key), u32::MAX).is_some()
+    {
         ToolState::AwaitingApproval
     } else if row.get("state").is("rejected") {
         ToolState::Rejected
@@ -112,10 +115,12 @@ fn open_call<J: Value>(chat: &mut Chat<J>, event: &J, needs_approval: bool) -> O
 }
 
 /// Closes a request for input that somebody has answered.
-pub fn resolve<J: Value>(chat: &mut Chat<J>, key: &J, approved: Option<bool>) {
-    chat.requests.close(key);
+pub fn resolve<J: Value>(chat: &mut Chat<J>, subject: Subject<J>, approved: Option<bool>) {
+    chat.requests.close(subject);
     let state = if approved == Some(false) { ToolState::Rejected } else { ToolState::Running };
-    chat.transcript.move_calls(Some(key), "awaiting-approval", state);
+    if subject.is_approval {
+        chat.transcript.move_calls(Some(subject.key), "awaiting-approval", state);
+    }
 }
 
 fn finish_run<J: Value>(chat: &mut Chat<J>, event: &J) {

@@ -11,10 +11,12 @@ use crate::{
         command::Command,
         event::GapReason,
         outbox::Progress,
+        requests::Subject,
         snapshot::{Delivery, RunStatus},
     },
     client::{Effect, Replay},
     connection::Checks,
+    earliest,
     error::{Code, Error},
     limits,
     value::Value,
@@ -27,6 +29,9 @@ const OUTLIVED: Millis = 1_000;
 const UNCONFIRMED_AFTER: Millis = 5_000;
 /// With `ack`, long enough for a dead link to be replaced and the command to be sent again.
 const UNACKNOWLEDGED_AFTER: Millis = 30_000;
+
+/// A history whose last event has not come by then is shown as it is.
+const HISTORY_STALLED: Millis = 3_000;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
@@ -58,6 +63,7 @@ pub struct Envelope<J> {
     asked_after: Option<i64>,
     /// The last event from before `connect()`, until it has come.
     history_through: Option<i64>,
+    history_stalls_at: Option<Millis>,
     /// Without `resume`: the last `seq`, and whether the socket has changed since.
     last_seq: Option<i64>,
     reconnected: bool,
@@ -74,6 +80,7 @@ impl<J: Value> Envelope<J> {
             sequence: Sequence::default(),
             asked_after: None,
             history_through: None,
+            history_stalls_at: None,
             last_seq: None,
             reconnected: false,
             overdue: Vec::new(),
@@ -89,7 +96,7 @@ impl<J: Value> Envelope<J> {
         let has = |name| listed.members().any(|feature| feature.is(name));
         self.features = Features { resume: has("resume"), ack: has("ack"), ping: has("ping") };
         self.ready = true;
-        chat.link.await_ready(false);
+        chat.link.awaits_ready = false;
         chat.tools = Some(frame.get("tools")).filter(J::is_list).unwrap_or_else(J::list);
         chat.touch();
 
@@ -116,6 +123,7 @@ impl<J: Value> Envelope<J> {
         if self.history_through.is_none_or(|through| through < 1) {
             chat.end_history();
         }
+        self.history_stalls_at = chat.in_history.then(|| chat.now() + HISTORY_STALLED);
     }
 
     fn handle_event(&mut self, chat: &mut Chat<J>, seq: Option<i64>, event: J) {
@@ -164,19 +172,21 @@ impl<J: Value> Envelope<J> {
             self.history_through = None;
             chat.end_history();
         }
+        self.history_stalls_at = chat.in_history.then(|| chat.now() + HISTORY_STALLED);
     }
 
     /// With no `ack`, an event confirms a command unless it may have been on its way already.
     fn infer_arrivals(&mut self, chat: &mut Chat<J>, event: &J) {
         for id in self.overdue.drain(..) {
             chat.transcript.mark(&id, Delivery::Delivered);
+            chat.clear_error();
         }
         while let Some(entry) = chat.outbox.first()
             && let Progress::Sent(at) = entry.progress
         {
             let answers = match &entry.command {
                 Command::Abort { .. } => event.get("type").is("run-finished"),
-                command => command.answers().is_some_and(|key| {
+                command => command.answers().is_some_and(|Subject { key, .. }| {
                     event.get("type").is("tool-result") && event.get("toolCallId").same(key)
                 }),
             };
@@ -202,11 +212,15 @@ impl<J: Value> Envelope<J> {
         }
     }
 
-    fn overdue_at(&self, chat: &Chat<J>) -> Option<Millis> {
-        let entry = chat.outbox.first()?;
+    /// The oldest command that time alone can put in doubt, and when. Without `ack`, silence after
+    /// an approval is only a tool at work.
+    fn overdue_at(&self, chat: &Chat<J>) -> Option<(usize, Millis)> {
+        let mut entries = chat.outbox.iter().enumerate();
+        let (index, entry) =
+            entries.find(|(_, entry)| self.features.ack || entry.command.content().is_some())?;
         let Progress::Sent(at) = entry.progress else { return None };
         let patience = if self.features.ack { UNACKNOWLEDGED_AFTER } else { UNCONFIRMED_AFTER };
-        Some(at + patience + Millis::from(entry.bytes / 25))
+        Some((index, at + patience + Millis::from(entry.bytes / 25)))
     }
 }
 
@@ -224,10 +238,10 @@ fn lose_events<J: Value>(chat: &mut Chat<J>) {
 fn confirm<J: Value>(chat: &mut Chat<J>, index: usize) {
     let known_through = chat.outbox.get(index).map_or(0, |entry| entry.known_through);
     if let Some(command) = chat.succeed(index)
-        && let Some(key) = command.answers()
-        && chat.requests.find(key, known_through).is_some()
+        && let Some(subject) = command.answers()
+        && chat.requests.find(subject, known_through).is_some()
     {
-        events::resolve(chat, key, Some(!matches!(command, Command::RejectTool { .. })));
+        events::resolve(chat, subject, Some(!matches!(command, Command::RejectTool { .. })));
     }
 }
 
@@ -256,7 +270,7 @@ impl<J: Value> Protocol<J> for Envelope<J> {
 
     fn begin(&mut self, chat: &mut Chat<J>) {
         self.sequence.begin();
-        chat.link.await_ready(true);
+        chat.link.awaits_ready = true;
     }
 
     fn handle_frame(&mut self, chat: &mut Chat<J>, frame: J) {
@@ -311,15 +325,21 @@ impl<J: Value> Protocol<J> for Envelope<J> {
                 chat.set_progress(index, Progress::Sent(chat.now()));
             }
         }
-        while self.overdue_at(chat).is_some_and(|at| at <= chat.now()) {
+        if self.history_stalls_at.take_if(|at| *at <= chat.now()).is_some() {
+            chat.end_history();
+        }
+        while let Some((index, _)) = self.overdue_at(chat).filter(|(_, at)| *at <= chat.now()) {
             if !ack && self.overdue.len() < limits::OUTBOX_COMMANDS {
-                self.overdue.extend(chat.outbox.first().map(|entry| entry.command.id().clone()));
+                self.overdue.extend(chat.outbox.get(index).map(|entry| entry.command.id().clone()));
             }
-            chat.fail(0, &Error::unconfirmed());
+            chat.fail(index, &Error::unconfirmed());
         }
     }
 
     fn deadline(&self, chat: &Chat<J>) -> Option<Millis> {
-        self.overdue_at(chat)
+        earliest(
+            self.overdue_at(chat).map(|(_, at)| at),
+            self.history_stalls_at.filter(|_| self.ready),
+        )
     }
 }

@@ -324,7 +324,9 @@ impl<J: Value> Actions<J> {
     /// Tries again a little later, and in the end gives up.
     pub fn handle_setback(&mut self, chat: &mut Chat<J>, run: &mut Run<J>, failure: Failure) {
         self.failures += 1;
-        let may_pass = failure.is_ambiguous() || matches!(failure, Failure::Status(409 | 429, _));
+        let may_pass = failure.is_ambiguous()
+            || failure.is_passing()
+            || matches!(failure, Failure::Status(409 | 429, _));
         if may_pass && self.failures < MAX_TRIES {
             self.paused_until = Some(chat.now() + (RETRY_DELAY << self.failures) / 4);
         } else {

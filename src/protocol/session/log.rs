@@ -8,6 +8,7 @@ use crate::{
         command::text_of,
         event::Event,
         outbox::Progress,
+        requests::Subject,
         snapshot::{Item, ToolState},
         transcript::{Call, Outcome},
     },
@@ -178,7 +179,7 @@ fn result<J: Value>(chat: &mut Chat<J>, event: &J, state: ToolState, ok: bool, r
     let tool_call_id = event.get("tool_call_id");
     let outcome = Outcome { ok: Some(ok), result: &result, raw: Some(event) };
     if chat.transcript.finish_call(&tool_call_id, state, &outcome) {
-        chat.requests.close(&tool_call_id);
+        chat.requests.close(Subject::approval(&tool_call_id));
         chat.emit(Event::ToolResult { tool_call_id, ok, result });
     } else {
         chat.emit_unseen(Event::ServerEvent { kind: event.get("kind"), raw: event.clone() });

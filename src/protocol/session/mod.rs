@@ -217,10 +217,10 @@ impl<J: Value> Session<J> {
     }
 
     fn handle_no_page(&mut self, chat: &mut Chat<J>, failure: Failure) {
-        let timed_out = matches!(failure, Failure::TimedOut);
-        self.slow_reads = (self.slow_reads + u32::from(timed_out)).min(4);
+        let passing = failure.is_passing();
+        self.slow_reads = (self.slow_reads + u32::from(passing)).min(4);
         if let Socket::Mute { read_at, .. } = &mut self.socket {
-            *read_at = (self.actions.rest_works || timed_out).then(|| chat.now() + MUTE_POLL);
+            *read_at = (self.actions.rest_works || passing).then(|| chat.now() + MUTE_POLL);
         }
         if let Some(is_next) = self.oversized.take() {
             if is_next {
@@ -228,7 +228,7 @@ impl<J: Value> Session<J> {
                 chat.link.progress();
             }
             chat.link.retry_now();
-        } else if !self.actions.rest_works && !timed_out {
+        } else if !self.actions.rest_works && !passing {
             self.rest = Rest::Blocked { socket_spoke: false };
             if !chat.outbox.is_empty() {
                 chat.link.probe();

@@ -45,14 +45,14 @@ pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<Step> {
             }
             return None;
         }
-        let key = command.answers()?;
+        let subject = command.answers()?;
         let approves = matches!(command, Command::ApproveTool { .. });
         // The last answer may be taking effect.
         if run.expected_until.is_some() {
             return None;
         }
-        let Some(request) = chat.requests.find(key, known_through) else {
-            settle_stale(chat, index, key, approves);
+        let Some(request) = chat.requests.find(subject, known_through) else {
+            settle_stale(chat, index, subject.key, approves);
             continue;
         };
         if !approves {

@@ -140,6 +140,9 @@ impl<J: Value> Run<J> {
                 chat.run_status = if goes_on { RunStatus::Running } else { RunStatus::Idle };
             }
             Execution::Finished => {
+                // A call that is still open had its result in an event that could not be read.
+                chat.transcript.move_calls(None, "running", ToolState::Done);
+                chat.transcript.forget_ended_calls();
                 self.unsure = false;
                 self.finish(chat, RunOutcome::Completed);
             }
