@@ -16,10 +16,8 @@ export function answerApi(url, { reference, preset }) {
   switch (url.pathname) {
     case '/demo/preset':
       return { preset };
-    case '/demo/log': {
-      const entries = reference.log(sessionId).slice(Number(url.searchParams.get('after')));
-      return { entries: entries.map(({ seq, event }) => ({ seq, type: event.type })) };
-    }
+    case '/demo/log':
+      return { length: reference.log(sessionId).length };
     case '/demo/cut':
       reference.cut(sessionId);
       return {};

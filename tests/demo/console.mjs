@@ -18,6 +18,8 @@ export function consoleFixture({ pace = 2 } = {}) {
 
   return async function openConsole(t, { url = site.url, ...pageOptions } = {}) {
     const page = await browser.newPage(pageOptions);
+    // Only there to end a hang, so far above any honest wait on a busy machine.
+    page.setDefaultTimeout(120_000);
     const errors = [];
     const addresses = [];
     page.on('pageerror', (error) => errors.push(error));

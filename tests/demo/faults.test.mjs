@@ -18,7 +18,7 @@ for (const [fault, plainSocketSuffers] of [
     await tab.timeline.getByText(/Socket ([2-9]|\d\d) open/).waitFor();
     await tab.agentIs('completed');
 
-    const received = tab.events().filter(({ type }) => type !== 'user-message').length;
+    const received = tab.events().length;
     const counts = await tab.score('This library', (now) => now.received >= received);
     assert.deepEqual(counts, { received, behind: 0, lost: 0, doubled: 0 });
     await tab.score('Plain socket', plainSocketSuffers);

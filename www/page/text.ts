@@ -1,5 +1,7 @@
 export const SCRIPTED_NOTE = 'The built-in agent is scripted: no model, no real commands.';
 
+const COUNT_FORMAT = new Intl.NumberFormat('en');
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
@@ -20,7 +22,7 @@ export function describeError(error: unknown): string {
 }
 
 export function formatCount(count: number): string {
-  return count.toLocaleString('en');
+  return COUNT_FORMAT.format(count);
 }
 
 /** The text of a form's field. */

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { fetchLog } from '../demo-api';
+import { fetchLogLength } from '../demo-api';
 import { formatCount } from '../text';
 import { listenPlainly } from './plain-socket';
 import { Tally, type Counts } from './tally';
@@ -9,8 +9,6 @@ type Props = { url: string; sessionId: string; tally: Tally };
 const POLL_MS = 300;
 const COLUMNS = ['received', 'behind', 'lost', 'doubled'] as const;
 const NOTHING: Counts = { received: 0, behind: 0, lost: 0, doubled: 0 };
-/** These update the transcript, and are no part of the vocabulary of `events()`. */
-const UNCOUNTED = new Set(['user-message', 'input-resolved']);
 
 /** Checks what `events()` gave the chat, and what a plain socket got, against the server's log. */
 export function Scoreboard({ url, sessionId, tally }: Props) {
@@ -20,21 +18,14 @@ export function Scoreboard({ url, sessionId, tally }: Props) {
   useEffect(() => {
     const plain = new Tally();
     const stopListening = listenPlainly(url, plain);
-    const logged: number[] = [];
-    let through = 0;
     let active = true;
 
     async function poll() {
-      const entries = await fetchLog(sessionId, through).catch(() => undefined);
+      const logged = await fetchLogLength(sessionId).catch(() => undefined);
       if (!active) return;
-      for (const { seq, type } of entries ?? []) if (!UNCOUNTED.has(type)) logged.push(seq);
-      through += entries?.length ?? 0;
-      setUnreachable(!entries);
-      setScore({
-        logged: logged.length,
-        ours: tally.compare(logged),
-        plain: plain.compare(logged),
-      });
+      setUnreachable(logged === undefined);
+      if (logged !== undefined)
+        setScore({ logged, ours: tally.compare(logged), plain: plain.compare(logged) });
       setTimeout(poll, POLL_MS);
     }
 
@@ -50,7 +41,7 @@ export function Scoreboard({ url, sessionId, tally }: Props) {
       <caption>
         {unreachable
           ? 'The server’s log cannot be read, so these counts are old.'
-          : `Checked against the ${formatCount(score.logged)} agent events in the server’s log.`}{' '}
+          : `Checked against the ${formatCount(score.logged)} events in the server’s log.`}{' '}
         The plain socket meets the same faults, and retries after 1 s with no cursor.
       </caption>
       <thead>

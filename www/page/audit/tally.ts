@@ -24,10 +24,9 @@ export class Tally {
   }
 
   /** A missing event is lost once a later one has come. Until then it is only behind. */
-  compare(logged: readonly number[]): Counts {
+  compare(logLength: number): Counts {
     const counts = { received: 0, behind: 0, lost: 0, doubled: 0 };
-    for (const serial of logged) {
-      if (serial <= (this.#joinedAt ?? Infinity)) continue;
+    for (let serial = (this.#joinedAt ?? logLength) + 1; serial <= logLength; serial++) {
       const times = this.#times.get(serial) ?? 0;
       if (times === 0) counts[serial < this.#newest ? 'lost' : 'behind']++;
       else counts.received++;

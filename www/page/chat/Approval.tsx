@@ -1,9 +1,9 @@
+import type { AgentChat } from 'conversation-event-stream/react';
 import type { SyntheticEvent } from 'react';
 import { fieldText } from '../text';
 import { ToolArguments } from './ToolCard';
-import type { Chat } from './types';
 
-type Props = { request: NonNullable<Chat['pendingApproval']>; chat: Chat };
+type Props = { request: NonNullable<AgentChat['pendingApproval']>; chat: AgentChat };
 
 export function Approval({ request: { toolCallId, toolName, args }, chat }: Props) {
   // Enter in the reason field submits the form, so submitting is what rejects.

@@ -1,3 +1,4 @@
+import type { TranscriptItem } from 'conversation-event-stream';
 import { FaultPanel } from '../audit/FaultPanel';
 import { Scoreboard } from '../audit/Scoreboard';
 import { FollowingList } from '../FollowingList';
@@ -9,11 +10,10 @@ import { Composer } from './Composer';
 import { Elicitation } from './Elicitation';
 import { Row } from './Row';
 import { StatusBar } from './StatusBar';
-import type { Item } from './types';
 import { useWatchedChat } from './useWatchedChat';
 import { Suggestions, Welcome } from './Welcome';
 
-const renderRow = (item: Item) => <Row item={item} />;
+const renderRow = (item: TranscriptItem) => <Row item={item} />;
 
 export function ChatView({ source }: { source: Source }) {
   const { chat, recorder, tally } = useWatchedChat(source);

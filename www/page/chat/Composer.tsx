@@ -1,7 +1,7 @@
+import type { AgentChat } from 'conversation-event-stream/react';
 import { useState, type KeyboardEvent, type SyntheticEvent } from 'react';
-import type { Chat } from './types';
 
-export function Composer({ chat }: { chat: Chat }) {
+export function Composer({ chat }: { chat: AgentChat }) {
   const [text, setText] = useState('');
   const busy = chat.runStatus === 'running' || chat.runStatus === 'awaiting-input';
 

@@ -1,9 +1,9 @@
+import type { AgentChat } from 'conversation-event-stream/react';
 import { useState, type SyntheticEvent } from 'react';
 import { describeError, readable } from '../text';
 import { answerOf, fieldsOf, type Field } from './schema-fields';
-import type { Chat } from './types';
 
-type Props = { request: NonNullable<Chat['pendingElicitation']>; chat: Chat };
+type Props = { request: NonNullable<AgentChat['pendingElicitation']>; chat: AgentChat };
 
 export function Elicitation({ request: { elicitationId, message, schema }, chat }: Props) {
   const [problem, setProblem] = useState('');

@@ -1,8 +1,9 @@
+import type { TranscriptItem } from 'conversation-event-stream';
 import { memo } from 'react';
 import { Badge, type Tone } from '../Badge';
 import { Markdown } from './Markdown';
 import { ToolCard } from './ToolCard';
-import type { Item, ItemOf } from './types';
+import type { ItemOf } from './types';
 
 const DELIVERY_TONES: Record<ItemOf<'user'>['delivery'], Tone> = {
   queued: 'warn',
@@ -13,11 +14,11 @@ const DELIVERY_TONES: Record<ItemOf<'user'>['delivery'], Tone> = {
 };
 
 // Unchanged items keep their identity, so a delta renders one row.
-export const Row = memo(function Row({ item }: { item: Item }) {
+export const Row = memo(function Row({ item }: { item: TranscriptItem }) {
   return <article className={`row ${item.kind}`}>{contentOf(item)}</article>;
 });
 
-function contentOf(item: Item) {
+function contentOf(item: TranscriptItem) {
   switch (item.kind) {
     case 'user':
       return <UserMessage item={item} />;

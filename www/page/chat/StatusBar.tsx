@@ -1,8 +1,8 @@
+import type { AgentChat } from 'conversation-event-stream/react';
 import { Badge, type Tone } from '../Badge';
 import { formatCount } from '../text';
-import type { Chat } from './types';
 
-const LINK_TONES: Record<Chat['status'], Tone> = {
+const LINK_TONES: Record<AgentChat['status'], Tone> = {
   idle: 'plain',
   connecting: 'warn',
   ready: 'good',
@@ -11,7 +11,7 @@ const LINK_TONES: Record<Chat['status'], Tone> = {
   closed: 'plain',
 };
 
-const RUN_TONES: Record<Chat['runStatus'], Tone> = {
+const RUN_TONES: Record<AgentChat['runStatus'], Tone> = {
   idle: 'plain',
   running: 'good',
   'awaiting-input': 'warn',
@@ -20,7 +20,7 @@ const RUN_TONES: Record<Chat['runStatus'], Tone> = {
   error: 'bad',
 };
 
-export function StatusBar({ chat }: { chat: Chat }) {
+export function StatusBar({ chat }: { chat: AgentChat }) {
   const { status, runStatus, transcript } = chat;
   const stopped = status === 'closed' || status === 'error';
   return (

@@ -1,5 +1,3 @@
-import type { useAgentChat } from 'conversation-event-stream/react';
+import type { TranscriptItem } from 'conversation-event-stream';
 
-export type Chat = ReturnType<typeof useAgentChat>;
-export type Item = Chat['transcript'][number];
-export type ItemOf<Kind extends Item['kind']> = Extract<Item, { kind: Kind }>;
+export type ItemOf<Kind extends TranscriptItem['kind']> = Extract<TranscriptItem, { kind: Kind }>;

@@ -1,3 +1,4 @@
+import type { ConversationEventStreamState } from 'conversation-event-stream';
 import { useState } from 'react';
 import { FaultPanel } from '../audit/FaultPanel';
 import { Frames } from '../inspector/Frames';
@@ -7,7 +8,7 @@ import { Segments } from '../Segments';
 import type { Source } from '../source';
 import { describeError } from '../text';
 import { FrameComposer } from './FrameComposer';
-import { useRawStream, type SocketKind, type StreamState } from './useRawStream';
+import { useRawStream, type SocketKind } from './useRawStream';
 
 const SOCKETS: SocketKind[] = ['events', 'session'];
 
@@ -62,7 +63,7 @@ export function StreamView({ source }: { source: Source }) {
   );
 }
 
-function StateList({ state }: { state: StreamState }) {
+function StateList({ state }: { state: ConversationEventStreamState }) {
   const shown = { ...state, error: state.error && describeError(state.error) };
   return (
     <dl className="state">

@@ -1,17 +1,20 @@
-import { buildConversationSessionUrl, ConversationEventStream } from 'conversation-event-stream';
+import {
+  buildConversationSessionUrl,
+  ConversationEventStream,
+  type ConversationEventStreamOptions as Options,
+  type ConversationEventStreamState,
+} from 'conversation-event-stream';
 import { useEffect, useRef, useState } from 'react';
 import type { Recorder } from '../inspector/recorder';
 import type { Source } from '../source';
 import { describeError } from '../text';
 
-type Options = ConstructorParameters<typeof ConversationEventStream>[0];
-export type StreamState = Parameters<NonNullable<Options['onStateChange']>>[0];
 export type SocketKind = 'events' | 'session';
 
 /** A started `ConversationEventStream` on the source, and its latest state. */
 export function useRawStream(source: Source, socket: SocketKind, recorder: Recorder) {
   const stream = useRef<ConversationEventStream>(undefined);
-  const [state, setState] = useState<StreamState>();
+  const [state, setState] = useState<ConversationEventStreamState>();
 
   useEffect(() => {
     const created: ConversationEventStream = new ConversationEventStream({
@@ -55,7 +58,7 @@ function envelopeOptions(url: string, send: (frame: string) => void): Options {
   };
 }
 
-function noteState(recorder: Recorder, state: StreamState) {
+function noteState(recorder: Recorder, state: ConversationEventStreamState) {
   const problem = state.error ? describeError(state.error) : undefined;
   if (state.isConnected) recorder.note('good', 'Connected');
   else if (state.isReconnecting) recorder.note('warn', `Retry ${state.attemptCount}`, problem);
