@@ -2,17 +2,17 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { TextEncoder as NativeEncoder } from 'node:util';
-import { encodeBytes } from '../../scripts/build/inline.mjs';
-import { decodeBytes } from '../../scripts/build/runtime/decode-bytes.mjs';
+import { pack } from '../../scripts/build/inline.mjs';
+import { unpack } from '../../scripts/build/runtime/unpack.mjs';
 
 test('every byte survives inlining as printable ASCII, after any other, in code or not', () => {
   const everyByte = Array.from({ length: 256 }, (_, byte) => byte);
   const pairs = everyByte.flatMap((first) => everyByte.flatMap((second) => [first, second]));
   for (const frequent of [everyByte.slice(0, 100), everyByte.slice(-100)]) {
     const bytes = Uint8Array.from([...frequent, ...pairs, ...everyByte]);
-    const encoded = encodeBytes(bytes, frequent.length, frequent.length + pairs.length);
-    assert.match(encoded.text, /^[ -~]+$/);
-    assert.deepEqual(decodeBytes(encoded), bytes);
+    const packed = pack(bytes, frequent.length, frequent.length + pairs.length);
+    assert.match(packed.text, /^[ -~]+$/);
+    assert.deepEqual(unpack(packed), bytes);
   }
 });
 

@@ -67,7 +67,8 @@ const FAILURES = [
   ['401', faults.status(401), 'auth_failed', { status: 401, retryable: false }],
   ['404', faults.status(404), 'not_found', { status: 404, retryable: false }],
   ['422', faults.status(422), 'refused', { status: 422, retryable: false }, /The test said no/],
-  ['503', faults.status(503), 'refused', { status: 503, retryable: true }],
+  ['429', faults.status(429), 'refused', { status: 429, retryable: false }],
+  ['503', faults.status(503), 'rest_unreachable', { status: 503, retryable: true }],
   [
     'an answer that repeats the key',
     async () => new Response(KEY, { status: 400 }),
