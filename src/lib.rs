@@ -38,3 +38,8 @@ pub fn earliest(a: Option<Millis>, b: Option<Millis>) -> Option<Millis> {
 fn shift<T>(queue: &mut Vec<T>) -> Option<T> {
     (!queue.is_empty()).then(|| queue.remove(0))
 }
+
+/// What a send is allowed on top of any timeout: enough for an uplink of 25 KB a second.
+fn upload_time(bytes: u32) -> Millis {
+    Millis::from(bytes / 25)
+}

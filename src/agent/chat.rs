@@ -21,6 +21,7 @@ pub struct Chat<J> {
     pub outbox: Vec<Entry<J>>,
     pub events: EventLog<J>,
     pub effects: VecDeque<Effect<J>>,
+    pub last_fetch: u32,
     pub status: Status,
     pub run_status: RunStatus,
     pub tools: J,
@@ -53,7 +54,6 @@ impl<J: Value> Chat<J> {
                 requests.add(event.get(key), event, key == "toolCallId", None);
             }
         }
-        let was = earlier.get("runStatus");
         Self {
             link,
             transcript: Transcript::new(&earlier.get("transcript"), serial, max_items),
@@ -61,6 +61,7 @@ impl<J: Value> Chat<J> {
             outbox: Vec::new(),
             events: EventLog::default(),
             effects: VecDeque::new(),
+            last_fetch: 0,
             status: if earlier.get("status").is("error") {
                 Status::Error
             } else if earlier.get("status").is("closed") {
@@ -68,7 +69,7 @@ impl<J: Value> Chat<J> {
             } else {
                 Status::Idle
             },
-            run_status: if was.is("running") { RunStatus::Running } else { run_status(&was) },
+            run_status: run_status(&earlier.get("runStatus")),
             tools: earlier.get("tools").present().unwrap_or_else(J::list),
             was_ready: false,
             in_history: false,
@@ -214,9 +215,10 @@ impl<J: Value> Chat<J> {
     }
 }
 
-/// The state that a `run-finished` event's `status` leaves the agent in.
+/// Reads a snapshot's `runStatus`, or a `run-finished` event's `status`.
 pub fn run_status<J: Value>(status: &J) -> RunStatus {
     let states = [
+        ("running", RunStatus::Running),
         ("completed", RunStatus::Completed),
         ("awaiting-input", RunStatus::AwaitingInput),
         ("aborted", RunStatus::Aborted),

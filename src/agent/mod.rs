@@ -6,7 +6,6 @@ pub mod event;
 pub mod event_log;
 pub mod outbox;
 pub mod requests;
-mod rows;
 pub mod snapshot;
 pub mod transcript;
 
@@ -137,9 +136,7 @@ impl<J: Value> Agent<J> {
 
     /// A command's frame could not be encoded.
     pub fn handle_unsent(&mut self, id: &J, error: &Error) {
-        if let Some(index) = self.chat.find_command(id) {
-            self.chat.fail(index, error);
-        }
+        self.chat.fail(self.chat.index_of(id), error);
     }
 
     pub fn handle_response(&mut self, id: u32, response: Result<J, Failure>) {

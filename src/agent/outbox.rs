@@ -9,6 +9,9 @@ use crate::{
     value::Value,
 };
 
+/// A place that no command has. Whatever is done to it does nothing to the outbox.
+pub const NO_ENTRY: usize = usize::MAX;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Progress {
     Queued,
@@ -24,6 +27,8 @@ pub struct Entry<J> {
     pub tries: u32,
     /// The newest request for input that the application can have meant.
     pub known_through: u32,
+    /// An abort has overtaken it, so a message is stored but starts no run.
+    pub aborted: bool,
     ticket: J,
 }
 
@@ -55,7 +60,15 @@ impl<J: Value> Chat<J> {
             request.answered = true;
         }
         let progress = Progress::Queued;
-        self.outbox.push(Entry { command, bytes, progress, tries: 0, known_through, ticket });
+        self.outbox.push(Entry {
+            command,
+            bytes,
+            progress,
+            tries: 0,
+            known_through,
+            aborted: false,
+            ticket,
+        });
         if let Some(error) = refusal {
             self.fail(self.outbox.len() - 1, &error);
         }
@@ -67,8 +80,12 @@ impl<J: Value> Chat<J> {
         self.effects.push_back(Effect::Settle(ticket, Err(error)));
     }
 
-    pub fn find_command(&self, id: &J) -> Option<usize> {
-        self.outbox.iter().position(|entry| entry.command.id().same(id))
+    pub fn find_entry(&self, test: impl Fn(&Entry<J>) -> bool) -> Option<usize> {
+        self.outbox.iter().position(test)
+    }
+
+    pub fn index_of(&self, id: &J) -> usize {
+        self.find_entry(|entry| entry.command.id().same(id)).unwrap_or(NO_ENTRY)
     }
 
     pub fn set_progress(&mut self, index: usize, progress: Progress) {
@@ -100,9 +117,8 @@ impl<J: Value> Chat<J> {
 
     /// Marks the message, or shows again the request that the command was to answer.
     pub fn fail(&mut self, index: usize, error: &Error) {
-        let error_code = error.code;
-        let error = self.report(error);
-        self.fail_with(index, error, error_code == Code::Unconfirmed);
+        let raised = self.report(error);
+        self.fail_with(index, raised, error.code == Code::Unconfirmed);
     }
 
     fn fail_with(&mut self, index: usize, error: J, may_have_arrived: bool) {

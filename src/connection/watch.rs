@@ -73,8 +73,7 @@ impl<J> Watch<J> {
     }
 
     pub fn expect_reply(&mut self, now: Millis, bytes: u32) {
-        // Allows for an uplink of 25 KB a second.
-        let due = now + REPLY_WAIT + Millis::from(bytes / 25);
+        let due = now + REPLY_WAIT + crate::upload_time(bytes);
         // A steady trickle of small sends must not put the verdict off for ever.
         if !self.unanswered || bytes > 25_000 {
             self.reply_due = self.reply_due.max(due);

@@ -2,10 +2,14 @@
 
 use crate::{
     Millis,
+    agent::chat::Chat,
+    client::Effect,
     error::{Code, Error},
     value::Value,
 };
 use serde::Serialize;
+
+pub const WRITE_TIMEOUT: Millis = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
@@ -58,10 +62,12 @@ pub enum Body<'a, J> {
     Empty {},
 }
 
-impl<J: Value> Request<J> {
-    pub fn new(route: Route, body: &Body<J>, timeout: Millis) -> Self {
-        Self { route, data: J::from_data(body), timeout }
-    }
+/// Starts a request for an agent client, and returns its number.
+pub fn request<J: Value>(chat: &mut Chat<J>, route: Route, body: &Body<J>, timeout: Millis) -> u32 {
+    chat.last_fetch += 1;
+    let request = Request { route, data: J::from_data(body), timeout };
+    chat.effects.push_back(Effect::Fetch(chat.last_fetch, request));
+    chat.last_fetch
 }
 
 pub enum Failure {

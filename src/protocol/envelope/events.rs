@@ -56,7 +56,7 @@ fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> 
         content.is_list().then_some(())?;
         let id = event.text("id").unwrap_or_else(|| transcript.next_id());
         transcript.add_user(&id, &content, None);
-        chat.succeed(chat.find_command(&id).unwrap_or(usize::MAX));
+        chat.succeed(chat.index_of(&id));
     } else if kind.is("tool-call") {
         open_call(chat, event, false)?;
     } else if kind.is("tool-result") {

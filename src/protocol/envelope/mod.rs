@@ -1,20 +1,13 @@
-//! The envelope protocol: the handshake, `seq`, and the delivery of commands.
+//! The envelope protocol: the handshake, and the order of events.
 
+mod delivery;
 mod events;
 
 use super::sequence::{Offer, Sequence};
 use crate::{
     Millis,
-    agent::{
-        Protocol,
-        chat::Chat,
-        command::Command,
-        event::GapReason,
-        outbox::Progress,
-        requests::Subject,
-        snapshot::{Delivery, RunStatus},
-    },
-    client::{Effect, Replay},
+    agent::{Protocol, chat::Chat, event::GapReason, snapshot::RunStatus},
+    client::Replay,
     connection::Checks,
     earliest,
     error::{Code, Error},
@@ -22,13 +15,6 @@ use crate::{
     value::Value,
 };
 use serde::Serialize;
-
-/// Without `ack`, an event this long after a write shows that the link outlived the write.
-const OUTLIVED: Millis = 1_000;
-/// A command with no sign of arrival for this long is reported as unconfirmed.
-const UNCONFIRMED_AFTER: Millis = 5_000;
-/// With `ack`, long enough for a dead link to be replaced and the command to be sent again.
-const UNACKNOWLEDGED_AFTER: Millis = 30_000;
 
 /// A history whose last event has not come by then is shown as it is.
 const HISTORY_STALLED: Millis = 3_000;
@@ -101,7 +87,7 @@ impl<J: Value> Envelope<J> {
         chat.touch();
 
         // Only a server that acts on an id once may be sent a command again.
-        while let Some(index) = chat.outbox.iter().position(|entry| entry.tries > 0)
+        while let Some(index) = chat.find_entry(|entry| entry.tries > 0)
             && !self.features.ack
         {
             chat.fail(index, &Error::unconfirmed());
@@ -174,54 +160,6 @@ impl<J: Value> Envelope<J> {
         }
         self.history_stalls_at = chat.in_history.then(|| chat.now() + HISTORY_STALLED);
     }
-
-    /// With no `ack`, an event confirms a command unless it may have been on its way already.
-    fn infer_arrivals(&mut self, chat: &mut Chat<J>, event: &J) {
-        for id in self.overdue.drain(..) {
-            chat.transcript.mark(&id, Delivery::Delivered);
-            chat.clear_error();
-        }
-        while let Some(entry) = chat.outbox.first()
-            && let Progress::Sent(at) = entry.progress
-        {
-            let answers = match &entry.command {
-                Command::Abort { .. } => event.get("type").is("run-finished"),
-                command => command.answers().is_some_and(|Subject { key, .. }| {
-                    event.get("type").is("tool-result") && event.get("toolCallId").same(key)
-                }),
-            };
-            let was_quiet = chat.run_status != RunStatus::Running;
-            if !(answers || was_quiet || chat.now() - at >= OUTLIVED) {
-                return;
-            }
-            confirm(chat, 0);
-        }
-    }
-
-    fn handle_error(chat: &mut Chat<J>, frame: &J) {
-        let error = Error::new(Code::Refused, "The server reported an error")
-            .about(&frame.detail("code"))
-            .about(": ")
-            .about(&frame.detail("message"));
-        match chat.find_command(&frame.get("id")) {
-            Some(index) => chat.fail(index, &error),
-            None => {
-                chat.transcript.mark(&frame.get("id"), Delivery::Failed);
-                chat.report(&error);
-            }
-        }
-    }
-
-    /// The oldest command that time alone can put in doubt, and when. Without `ack`, silence after
-    /// an approval is only a tool at work.
-    fn overdue_at(&self, chat: &Chat<J>) -> Option<(usize, Millis)> {
-        let mut entries = chat.outbox.iter().enumerate();
-        let (index, entry) =
-            entries.find(|(_, entry)| self.features.ack || entry.command.content().is_some())?;
-        let Progress::Sent(at) = entry.progress else { return None };
-        let patience = if self.features.ack { UNACKNOWLEDGED_AFTER } else { UNCONFIRMED_AFTER };
-        Some((index, at + patience + Millis::from(entry.bytes / 25)))
-    }
 }
 
 fn is_version_one<J: Value>(version: &J) -> bool {
@@ -233,16 +171,6 @@ fn is_version_one<J: Value>(version: &J) -> bool {
 fn lose_events<J: Value>(chat: &mut Chat<J>) {
     chat.gap(GapReason::NotReplayed);
     chat.transcript.mark_incomplete(None);
-}
-
-fn confirm<J: Value>(chat: &mut Chat<J>, index: usize) {
-    let known_through = chat.outbox.get(index).map_or(0, |entry| entry.known_through);
-    if let Some(command) = chat.succeed(index)
-        && let Some(subject) = command.answers()
-        && chat.requests.find(subject, known_through).is_some()
-    {
-        events::resolve(chat, subject, Some(!matches!(command, Command::RejectTool { .. })));
-    }
 }
 
 impl<J: Value> Protocol<J> for Envelope<J> {
@@ -282,9 +210,7 @@ impl<J: Value> Protocol<J> for Envelope<J> {
                 self.handle_ready(chat, &frame);
             }
         } else if kind.is("ack") {
-            if let Some(index) = chat.find_command(&frame.get("id")) {
-                confirm(chat, index);
-            }
+            delivery::confirm(chat, chat.index_of(&frame.get("id")));
         } else if kind.is("error") {
             Self::handle_error(chat, &frame);
         } else if !kind.is_string() {
@@ -294,15 +220,7 @@ impl<J: Value> Protocol<J> for Envelope<J> {
 
     fn handle_loss(&mut self, chat: &mut Chat<J>, _: &J) {
         self.ready = false;
-        self.overdue.clear();
-        let is_sent = |progress| matches!(progress, Progress::Sent(_));
-        while let Some(index) = chat.outbox.iter().position(|entry| is_sent(entry.progress)) {
-            if self.features.ack {
-                chat.set_progress(index, Progress::Queued);
-            } else {
-                chat.fail(index, &Error::unconfirmed());
-            }
-        }
+        self.recall_commands(chat);
     }
 
     fn advance(&mut self, chat: &mut Chat<J>) {
@@ -314,25 +232,9 @@ impl<J: Value> Protocol<J> for Envelope<J> {
             probe: ping,
             idle: chat.run_status != RunStatus::Running,
         };
-        // Commands go out in order, so the last one tells whether any is left.
-        if chat.outbox.last().is_some_and(|entry| entry.progress == Progress::Queued) {
-            for index in 0..chat.outbox.len() {
-                let queued =
-                    chat.outbox.get(index).filter(|entry| entry.progress == Progress::Queued);
-                let Some(entry) = queued else { continue };
-                chat.effects.push_back(Effect::Command(socket, J::from_data(&entry.command)));
-                chat.link.expect_reply(entry.bytes);
-                chat.set_progress(index, Progress::Sent(chat.now()));
-            }
-        }
+        self.send_commands(chat, socket);
         if self.history_stalls_at.take_if(|at| *at <= chat.now()).is_some() {
             chat.end_history();
-        }
-        while let Some((index, _)) = self.overdue_at(chat).filter(|(_, at)| *at <= chat.now()) {
-            if !ack && self.overdue.len() < limits::OUTBOX_COMMANDS {
-                self.overdue.extend(chat.outbox.get(index).map(|entry| entry.command.id().clone()));
-            }
-            chat.fail(index, &Error::unconfirmed());
         }
     }
 

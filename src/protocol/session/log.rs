@@ -112,7 +112,7 @@ impl<J: Value> Log<J> {
         }
         let message = event.get("llm_message");
         let content = Some(message.get("content")).filter(J::is_list).unwrap_or_else(J::list);
-        let own = chat.outbox.iter().position(|entry| {
+        let own = chat.find_entry(|entry| {
             let sent = entry.command.content().filter(|_| entry.tries > 0);
             entry.progress != Progress::Stored
                 && sent.is_some_and(|sent| match message.text("name") {
@@ -126,7 +126,7 @@ impl<J: Value> Log<J> {
         chat.emit(Event::UserMessage { id, content });
         if let Some(index) = own {
             chat.set_progress(index, Progress::Stored);
-            self.run.wanted = true;
+            self.run.wanted |= chat.outbox.get(index).is_some_and(|entry| !entry.aborted);
         } else if !self.run.wanted && !chat.in_history && self.run.status != Execution::Running {
             self.run.expected_until = Some(chat.now() + OTHER_CLIENT_LEAD);
         }

@@ -2,6 +2,7 @@
 
 mod actions;
 mod drafts;
+mod flight;
 mod log;
 mod plan;
 mod reader;
@@ -9,7 +10,7 @@ mod run;
 
 use super::{
     SESSION_PROBE, auth_frame, is_probe_answer, is_running, is_snapshot,
-    rest::{Body, Failure, Route},
+    rest::{self, Body, Failure, Route},
 };
 use crate::{
     Millis,
@@ -22,6 +23,7 @@ use crate::{
     value::Value,
 };
 use actions::{Actions, View};
+use flight::Flight;
 use reader::Reader;
 use run::Execution;
 use std::mem;
@@ -122,7 +124,9 @@ impl<J: Value> Session<J> {
             // An event that the server cannot read may be the last, and may be a pending call.
             self.reader.log.run.unsure |= self.reader.cursor() < through;
             self.socket = Socket::Live;
-            self.actions.handle_catch_up(chat.now());
+            if let Some(flight) = &mut self.actions.flight {
+                flight.handle_catch_up(chat.now());
+            }
         }
         if self.socket == Socket::Live {
             self.catch_up(chat);
@@ -182,7 +186,11 @@ impl<J: Value> Session<J> {
             } else {
                 Error::new(Code::Refused, "The server refused a message")
             };
-            self.actions.handle_refusal(chat, &error.about(&frame.detail("detail")));
+            let error = error.about(&frame.detail("detail"));
+            match self.actions.flight.as_ref().and_then(Flight::written) {
+                Some(id) => chat.fail(chat.index_of(id), &error),
+                None => drop(chat.report(&error)),
+            }
         }
         kind.is_string().then_some(())
     }
@@ -190,7 +198,7 @@ impl<J: Value> Session<J> {
     fn start_read(&mut self, chat: &mut Chat<J>) {
         let body = Body::Page { page_id: self.reader.last_id() };
         let timeout = READ_TIMEOUT << (self.slow_reads + 3 * u32::from(self.oversized.is_some()));
-        let request = self.actions.fetch(chat, Route::Search, &body, timeout);
+        let request = rest::request(chat, Route::Search, &body, timeout);
         self.read = Some((request, self.reader.page_start()));
     }
 

@@ -6,42 +6,45 @@
 
 use super::run::{Execution, Run};
 use crate::{
-    agent::{chat::Chat, command::Command, outbox::Progress},
+    agent::{
+        chat::Chat,
+        command::Command,
+        outbox::{NO_ENTRY, Progress},
+    },
     error::{Code, Error},
     value::Value,
 };
 
-/// Each names the outbox entry that it serves.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Step {
-    Send(usize),
-    Accept(usize),
+    Send,
+    Accept,
     /// Reject whatever is pending, for a rejection, a message, an abort or a wanted run.
-    Reject(Option<usize>),
+    Reject,
     Run,
 }
 
 /// How far back to look for the call that a repeated answer names.
 const RECENT_ROWS: usize = 200;
 
-/// Settles the commands that need no request, and returns the step for the first that does.
-pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<Step> {
+/// Settles the commands that need no request, and returns the step for the first that does,
+/// with its place in the outbox.
+pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<(Step, usize)> {
     let waiting = run.status == Execution::Waiting;
     let has_calls = chat.transcript.open_calls().len() > 0 && !run.cleared;
     let may_have_pending = waiting || has_calls || run.unsure;
 
-    while let Some(index) = chat.outbox.iter().position(|entry| entry.progress != Progress::Stored)
-    {
+    while let Some(index) = chat.find_entry(|entry| entry.progress != Progress::Stored) {
         let entry = chat.outbox.get(index)?;
         let (command, known_through) = (entry.command.clone(), entry.known_through);
         if command.content().is_some() {
             if waiting {
-                return run.is_at_rest().then_some(Step::Reject(Some(index)));
+                return run.is_at_rest().then_some((Step::Reject, index));
             }
             // A running tool holds the server's lock. A request would hang on it, and a browser
             // repeats a request whose connection is cut.
             if !has_calls || run.is_at_rest() {
-                return Some(Step::Send(index));
+                return Some((Step::Send, index));
             }
             return None;
         }
@@ -56,7 +59,7 @@ pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<Step> {
             continue;
         };
         if !approves {
-            return run.is_at_rest().then_some(Step::Reject(Some(index)));
+            return run.is_at_rest().then_some((Step::Reject, index));
         }
         (request.answered, request.approved) = (true, true);
         if run.unsure {
@@ -64,13 +67,13 @@ pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<Step> {
                 "A call in this batch could not be read, so it cannot be approved. Reject it";
             chat.fail(index, &Error::new(Code::Refused, message));
         } else if chat.requests.open.iter().all(|request| request.approved) {
-            return run.is_at_rest().then_some(Step::Accept(index));
+            return run.is_at_rest().then_some((Step::Accept, index));
         } else {
             chat.succeed(index);
         }
     }
-    let step = if may_have_pending { Step::Reject(None) } else { Step::Run };
-    (run.wanted && run.is_at_rest()).then_some(step)
+    let step = if may_have_pending { Step::Reject } else { Step::Run };
+    (run.wanted && run.is_at_rest()).then_some((step, NO_ENTRY))
 }
 
 /// An answer that repeats what has happened is harmless. Any other has come too late.

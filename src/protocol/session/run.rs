@@ -13,6 +13,9 @@ use crate::{
     value::Value,
 };
 
+/// How long a run that was started may take to show in the log.
+pub const RUN_START: Millis = 10_000;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Execution {
     #[default]

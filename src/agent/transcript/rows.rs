@@ -1,7 +1,6 @@
 //! The transcript's list. Finished rows live only here, in the JavaScript heap.
 
-use super::snapshot::Item;
-use crate::value::Value;
+use crate::{agent::snapshot::Item, value::Value};
 
 /// Rows beyond the limit that may gather between two publications.
 const TRIM_SLACK: u32 = 1_000;
