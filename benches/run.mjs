@@ -55,7 +55,8 @@ async function runIn(browserName) {
   const settings = { chromium, profile, effort: chromium ? effort : effort * FIREFOX_EFFORT };
   const host = await startHost(BROWSERS[browserName]);
   const { devTools, version } = host.browser;
-  const takeProfiles = profile && devTools ? await collectProfiles(devTools) : undefined;
+  const takeProfiles =
+    profile && devTools ? await collectProfiles(devTools, host.script) : undefined;
   const verdicts = [];
   print(`## ${version}`);
 

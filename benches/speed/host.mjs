@@ -57,6 +57,7 @@ export async function startHost(launch) {
 
   return {
     browser,
+    script: () => script,
     /**
      * Loads a module of `rows/`. Each visit is to a new site, so the browser gives it a new
      * process: no compiled code and no garbage is left from the last one.

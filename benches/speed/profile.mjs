@@ -1,22 +1,49 @@
 // Turns the CPU profiles that a page records around its timed work into tables of self time.
+import { readFileSync } from 'node:fs';
+import { namedWasmFile } from '../../scripts/build/paths.mjs';
+import { readFunctions } from '../../scripts/build/wasm/reader.mjs';
 import { figure, markdownTable, sum } from '../shared/report.mjs';
 
-const TOP = 12;
+const TOP = 20;
+const NAME_LENGTH = 90;
 const SAMPLING_MICROS = 100;
 
 /**
  * Starts collecting. The function that it resolves to gives the tables since its last call.
  * @param {import('../shared/browsers.mjs').DevTools} devTools
+ * @param {() => string} script The source of the current page.
  */
-export async function collectProfiles({ Profiler }) {
+export async function collectProfiles({ Profiler }, script) {
+  const wasmNames = new Map(
+    readFunctions(readFileSync(namedWasmFile)).map(({ index, name }) => [
+      `wasm-function[${index}]`,
+      name
+        .replace(/\\\w\w/g, (escape) => String.fromCharCode(parseInt(escape.slice(1), 16)))
+        .replaceAll('conversation_event_stream::', ''),
+    ]),
+  );
   /** @type {Map<string, Map<string, number>>} Samples by title, then by function. */
   const profiles = new Map();
   Profiler.on('consoleProfileFinished', ({ title = '', profile }) => {
     const hits = profiles.get(title) ?? new Map();
     profiles.set(title, hits);
+    const lines = script().split('\n');
     for (const { callFrame, hitCount = 0 } of profile.nodes) {
-      const name = callFrame.functionName || `(anonymous, line ${callFrame.lineNumber + 1})`;
-      if (name !== '(idle)') hits.set(name, (hits.get(name) ?? 0) + hitCount);
+      const { functionName, url, lineNumber } = callFrame;
+      if (functionName === '(idle)') continue;
+      // The glue's functions have short names or none, so their source stands in.
+      const source = () =>
+        lines
+          .slice(lineNumber, lineNumber + 2)
+          .join(' ')
+          .replace(/[\s`|]+/g, ' ')
+          .trim();
+      const unnamed = functionName.length <= 2 && url.endsWith('.js');
+      const name = (wasmNames.get(functionName) ?? (unnamed ? source() : functionName)).slice(
+        0,
+        NAME_LENGTH,
+      );
+      hits.set(name, (hits.get(name) ?? 0) + hitCount);
     }
   });
   await Profiler.enable();

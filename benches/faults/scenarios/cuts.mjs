@@ -84,14 +84,15 @@ export function downloadAfterCut(how) {
     await (how === 'joined late' ? trial.connect() : trial.quiet());
     const size = bytesOf(backend.events());
     const before = proxy.bytes.down;
+    const known = trial.expected.length;
     proxy.cut();
     trial.storeTurn();
     await trial.nextHeardAt({ everyMs: 3000, limitMs: LIMIT_MS });
     await trial.quiet();
-    const added = bytesOf(backend.events()) - size;
     const { lost } = trial.tally();
-    // New events are not downloaded "again", unless they were lost and not downloaded at all.
-    const share = (Math.max(0, proxy.bytes.down - before - (lost ? 0 : added)) / size) * 100;
+    // The new events that arrived were downloaded for the first time.
+    const fresh = (bytesOf(backend.events()) - size) * (1 - lost / (trial.expected.length - known));
+    const share = (Math.max(0, proxy.bytes.down - before - fresh) / size) * 100;
     return {
       text: `${share.toFixed(2)}%${lost ? `, ${lost} lost` : ''}`,
       met: share < 1 && lost === 0,
