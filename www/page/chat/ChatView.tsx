@@ -30,7 +30,8 @@ export function ChatView({ source }: { source: Source }) {
           <Welcome builtIn={builtIn} />
         )}
         <div className="dock">
-          {chat.error && (
+          {/* A drop that is being mended belongs in the timeline, and needs no alarm. */}
+          {chat.error && chat.status !== 'reconnecting' && (
             <p className="notice bad" role="alert">
               {describeError(chat.error)}
             </p>

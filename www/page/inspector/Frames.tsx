@@ -80,7 +80,7 @@ export function Frames({ recorder }: { recorder: Recorder }) {
 /** Frames all begin alike, so a row leads with the name of the event inside. */
 function kindOf(frame: unknown) {
   const inner = isRecord(frame) && isRecord(frame.event) ? frame.event : frame;
-  return isRecord(inner) ? readable(inner.kind ?? inner.type) : '';
+  return isRecord(inner) ? readable(inner.type ?? inner.kind) : '';
 }
 
 function parsed(text: string): unknown {
