@@ -2,10 +2,42 @@
 // - Opcodes and each kind of operand go to streams of their own, where they repeat far more often.
 // - A byte always has the same spelling: one ASCII character for the commonest, two for the rest.
 //   Base64 spells it differently at each offset, which hides repeats.
-import * as format from './runtime/decode-bytes.mjs';
+// The decoder is a few lines of wasm, because a JavaScript loop would run before any JIT helps it.
+import binaryen from 'binaryen';
 import { SECTION, sectionsOf } from './wasm/reader.mjs';
 
-const { BLOCK_SIZE, ESCAPES, FIRST_CHAR, NOT_CODE, OPCODE, STREAMS } = format;
+/**
+ * @typedef {object} Packed
+ * @property {number[]} decoder A module that writes the original at address 0 of its memory.
+ * @property {string} text All streams, end to end.
+ * @property {number} textAddress Where the decoder expects the text.
+ * @property {number} length Of the original.
+ */
+
+/** Characters are counted from here, which leaves out the space, `!`, `"`, `#` and `$`. */
+const FIRST_CHAR = 37;
+/** The first three characters each announce a block of rare bytes. */
+const ESCAPES = 3;
+const BLOCK_SIZE = 86;
+
+// The roles that a byte can have. Each has a stream, but alignments stay with their opcodes.
+const [OPCODE, BRANCH, LOCAL, OFFSET, CONSTANT, NOT_CODE, STREAMS] = [0, 1, 2, 3, 4, 5, 6];
+const ALIGNMENT = STREAMS + OPCODE;
+
+/**
+ * The role of the next byte is at `role * 256 + byte`. This knows only the common instructions:
+ * a wrong guess costs some compression, but the decoder makes the same one.
+ */
+const nextRole = new Uint8Array((ALIGNMENT + 1) * 256)
+  .fill(BRANCH, 0x0c, 0x0e)
+  .fill(LOCAL, 0x20, 0x23)
+  .fill(ALIGNMENT, 0x28, 0x3f)
+  .fill(CONSTANT, 0x41, 0x43)
+  .fill(OFFSET, ALIGNMENT * 256);
+// An operand goes on for as long as its bytes have the high bit.
+for (const role of [BRANCH, LOCAL, OFFSET, CONSTANT]) {
+  nextRole.fill(role, role * 256 + 128, role * 256 + 256);
+}
 
 /** @param {Uint8Array} bytes */
 function chooseSpellings(bytes) {
@@ -26,15 +58,65 @@ function chooseSpellings(bytes) {
   return { common, spellings };
 }
 
+/** @param {Iterable<number>} bytes */
+const watString = (bytes) =>
+  `"${Array.from(bytes, (byte) => `\\${byte.toString(16).padStart(2, '0')}`).join('')}"`;
+
+/**
+ * @param {{ length: number, codeStart: number, codeEnd: number }} original
+ * @param {number[]} common The byte that each single character stands for.
+ * @param {string[]} streams
+ */
+function assembleDecoder({ length, codeStart, codeEnd }, common, streams) {
+  // The memory holds the output, then these.
+  const rolesAt = length;
+  const commonAt = rolesAt + nextRole.length;
+  const cursorsAt = commonAt + common.length;
+  const textAddress = cursorsAt + STREAMS * 4;
+
+  const cursors = Buffer.alloc(STREAMS * 4);
+  let end = textAddress;
+  streams.forEach((stream, index) => {
+    cursors.writeUInt32LE(end, index * 4);
+    end += stream.length;
+  });
+
+  const module = binaryen.parseText(`(module
+    (memory (export "memory") ${Math.ceil(end / 65536)})
+    (data (i32.const ${rolesAt}) ${watString([...nextRole, ...common, ...cursors])})
+    (func (export "decode") (local $out i32) (local $role i32) (local $stream i32) (local $in i32)
+                            (local $digit i32) (local $byte i32)
+      (loop $next
+        (if (i32.ge_u (i32.sub (local.get $out) (i32.const ${codeStart})) (i32.const ${codeEnd - codeStart}))
+          (then (local.set $role (i32.const ${NOT_CODE}))))
+        (local.set $stream (i32.mul (i32.rem_u (local.get $role) (i32.const ${STREAMS})) (i32.const 4)))
+        (local.set $in (i32.load offset=${cursorsAt} (local.get $stream)))
+        (local.set $digit (i32.sub (i32.load8_u (local.get $in)) (i32.const ${FIRST_CHAR})))
+        (if (i32.lt_u (local.get $digit) (i32.const ${ESCAPES}))
+          (then
+            (local.set $in (i32.add (local.get $in) (i32.const 1)))
+            (local.set $byte (i32.add
+              (i32.mul (local.get $digit) (i32.const ${BLOCK_SIZE}))
+              (i32.sub (i32.load8_u (local.get $in)) (i32.const ${FIRST_CHAR + ESCAPES})))))
+          (else (local.set $byte (i32.load8_u offset=${commonAt - ESCAPES} (local.get $digit)))))
+        (i32.store offset=${cursorsAt} (local.get $stream) (i32.add (local.get $in) (i32.const 1)))
+        (i32.store8 (local.get $out) (local.get $byte))
+        (local.set $role (i32.load8_u offset=${rolesAt}
+          (i32.add (i32.mul (local.get $role) (i32.const 256)) (local.get $byte))))
+        (local.set $out (i32.add (local.get $out) (i32.const 1)))
+        (br_if $next (i32.lt_u (local.get $out) (i32.const ${length}))))))`);
+  binaryen.setDebugInfo(false);
+  return { decoder: [...module.emitBinary()], textAddress };
+}
+
 /**
  * @param {Uint8Array} bytes
  * @param {number} codeStart Where the instructions start.
  * @param {number} codeEnd
- * @returns {format.Encoded}
+ * @returns {Packed}
  */
-export function encodeBytes(bytes, codeStart, codeEnd) {
+export function pack(bytes, codeStart, codeEnd) {
   const { common, spellings } = chooseSpellings(bytes);
-  const nextRole = format.roleTable();
   const streams = Array.from({ length: STREAMS }, () => '');
   let role = OPCODE;
   bytes.forEach((byte, index) => {
@@ -42,8 +124,9 @@ export function encodeBytes(bytes, codeStart, codeEnd) {
     streams[role % STREAMS] += spellings[byte];
     role = nextRole[role * 256 + byte];
   });
-  const starts = streams.map((_, index) => streams.slice(0, index).join('').length);
-  return { text: streams.join(''), starts, common, length: bytes.length, codeStart, codeEnd };
+  const { length } = bytes;
+  const decoder = assembleDecoder({ length, codeStart, codeEnd }, common, streams);
+  return { text: streams.join(''), ...decoder, length };
 }
 
 /**
@@ -53,7 +136,6 @@ export function encodeBytes(bytes, codeStart, codeEnd) {
 export function inlinedModule(wasm) {
   const code = sectionsOf(wasm).section(SECTION.code).bytes;
   const start = code.byteOffset - wasm.byteOffset;
-  const encoded = encodeBytes(wasm, start, start + code.length);
-  return `import { decodeBytes } from './runtime/decode-bytes.mjs';
-    export const wasmBytes = () => decodeBytes(${JSON.stringify(encoded)});`;
+  return `import { unpack } from './runtime/unpack.mjs';
+    export const wasmBytes = () => unpack(${JSON.stringify(pack(wasm, start, start + code.length))});`;
 }

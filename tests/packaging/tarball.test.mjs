@@ -41,7 +41,7 @@ test('it has the licence, no dependencies, and no path of the machine that built
 
 test('the React entry is marked as client code', () => {
   for (const file of ['pkg/dist/react.js', 'pkg/dist/cjs/react.js']) {
-    assert.match(read(file), /^("use strict";)?"use client";/);
+    assert.match(read(file), /^("use strict";\n)?"use client";/);
   }
 });
 

@@ -17,6 +17,8 @@ export function compile() {
     `--remap-path-prefix=${env.CARGO_HOME ?? join(homedir(), '.cargo')}=`,
     // Pruning needs to know what refers to what.
     '-Clink-arg=--emit-relocs',
+    // A little more inlining than opt-level "z" allows lets constants fold, which saves bytes.
+    '-Cllvm-args=--inline-threshold=25',
     // Constants lie above the stack, so a smaller one shortens every address in the code.
     '-Clink-arg=-zstack-size=262144',
   ];

@@ -3,7 +3,11 @@ import { createRequire } from 'node:module';
 
 let instances = 0;
 WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
-  construct: (Instance, args) => (instances++, new Instance(...args)),
+  construct(Instance, [module, imports]) {
+    // The decoder of the inlined bytes is an instance too, but has no imports.
+    if (imports) instances++;
+    return new Instance(module, imports);
+  },
 });
 
 const loaders = { import: (name) => import(name), require: createRequire(import.meta.url) };
