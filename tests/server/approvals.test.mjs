@@ -1,7 +1,9 @@
 // No tool runs without its own approval. The workspace tells what really ran.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { serveBundle } from '../support/browser.mjs';
+import { agentServerSockets } from '../support/fault-proxy.mjs';
 import { until } from '../support/until.mjs';
 import {
   assertEqualsReplay,
@@ -39,7 +41,7 @@ describe('an approval', { concurrency: 3 }, () => {
 
     await chat.call('approveTool', first);
     const second = await untilApproval(chat, first);
-    await chat.call('approveTool', first).catch(({ code }) => assert.equal(code, 'not_pending'));
+    await chat.call('approveTool', first);
     assert.equal(await conversation.status(), 'waiting_for_confirmation');
     assert.deepEqual(conversation.files(), []);
 
@@ -68,9 +70,9 @@ describe('an approval', { concurrency: 3 }, () => {
     const { conversation, chat, first } = await chatAtApproval(t, TWO_STEPS);
     await Promise.allSettled([1, 2, 3].map(() => chat.call('approveTool', first)));
     const second = await untilApproval(chat, first);
-    for (const stale of [first, 'no-such-call']) {
-      await assert.rejects(chat.call('approveTool', stale), { code: 'not_pending' });
-    }
+    await chat.call('approveTool', first);
+    await assert.rejects(chat.call('rejectTool', first), { code: 'not_pending' });
+    await assert.rejects(chat.call('approveTool', 'no-such-call'), { code: 'not_pending' });
 
     await chat.call('rejectTool', second);
     const seen = await untilAnswered(chat, 'Over.');
@@ -115,6 +117,35 @@ describe('an approval', { concurrency: 3 }, () => {
     await untilAnswered(chat, 'Over.');
     assert.deepEqual(conversation.files(), ['a']);
   });
+
+  for (const socket of ['alive', 'silent']) {
+    // Browsers send a request again by themselves when a kept-alive connection drops unanswered.
+    test(`on a connection that is cut counts once, with the socket ${socket}`, async (t) => {
+      const proxy = await rig.proxy(t);
+      const script = `#run touch first #then ${TWO_STEPS}`;
+      const { conversation, chat, first } = await chatAtApproval(t, script, { host: proxy.url });
+      await chat.call('approveTool', first);
+      const second = await untilApproval(chat, first);
+
+      const affected = (link) => socket === 'silent' || !agentServerSockets(link);
+      proxy.loseAnswersAfter('"accept"', affected);
+      const approving = Promise.allSettled([chat.call('approveTool', second)]);
+      await until(() => conversation.files().includes('a'));
+      await conversation.untilStatus('waiting_for_confirmation');
+      if (socket === 'alive') await untilApproval(chat, second);
+      await sleep(500); // The run winds down, after which the server would take a second approval.
+      proxy.cut(affected);
+      await approving;
+
+      const seen = await chat.until(
+        ({ pendingApproval, runStatus }) =>
+          runStatus === 'completed' || pendingApproval?.args.command === 'touch b',
+      );
+      await Promise.allSettled([chat.call('rejectTool', seen.pendingApproval?.toolCallId ?? '')]);
+      await untilAnswered(chat, 'Over.');
+      assert.deepEqual(conversation.files(), ['a', 'first']);
+    });
+  }
 
   test('is rejected by a typed message, which is then answered', async (t) => {
     const { conversation, chat } = await chatAtApproval(t, ONE_CALL);
@@ -203,15 +234,15 @@ describe('two tabs', { concurrency: 2 }, () => {
     const { conversation, chat, first } = await chatAtApproval(t, TWO_STEPS);
     const lagging = await rig.chat(t, conversation, { host: proxy.url });
     await lagging.until(({ pendingApproval, sockets }) => pendingApproval && sockets[0].received);
-    proxy.blackHoleExisting(({ request }) => request.includes('/sockets/'));
+    proxy.blackHoleExisting(agentServerSockets);
 
-    await chat.call('approveTool', first);
+    await chat.call('rejectTool', first);
     const second = await untilApproval(chat, first);
     await assert.rejects(lagging.call('approveTool', first), { code: 'not_pending' });
 
     await chat.call('rejectTool', second);
     await untilAnswered(chat, 'Over.');
-    assert.deepEqual(conversation.files(), ['a']);
+    assert.deepEqual(conversation.files(), []);
   });
 });
 
@@ -228,12 +259,16 @@ describe('a server restart', () => {
     const back = await chat.until(({ status }) => status === 'ready');
     assert.equal(back.pendingApproval.toolCallId, first);
     assert.deepEqual(conversation.files(), []);
+    assert.equal(eventsOf(back, 'approval-required').length, 1);
 
     await chat.call('approveTool', first);
-    const seen = await untilAnswered(chat, 'Over.');
+    await chat.until((seen) => toolStates(seen)[0] === 'done');
     assert.deepEqual(conversation.files(), ['a']);
-    assert.equal(eventsOf(seen, 'approval-required').length, 1);
-    assert.deepEqual(runMarks(seen), ['started', 'awaiting-input', 'completed']);
+
+    // A restarted server hides a call that was open from its model, which therefore asks again.
+    await chat.call('rejectTool', await untilApproval(chat, first));
+    const seen = await untilAnswered(chat, 'Over.');
+    assert.deepEqual(runMarks(seen), ['started', 'awaiting-input', 'awaiting-input', 'completed']);
     await assertEqualsReplay(t, rig, conversation, chat);
   });
 });

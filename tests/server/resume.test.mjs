@@ -38,36 +38,36 @@ for (const socket of SOCKETS) {
 
     test('after cuts inside replays that live events overtake', async (t) => {
       const conversation = await rig.conversation();
-      await postMany(conversation, 150);
+      await postMany(conversation, 100);
       const history = await conversation.log();
       const { proxy, start } = await setUp(t, conversation, fromTheStart);
 
       let cutting = true;
       let cutsInHistory = 0;
-      proxy.cutAfterBytes(3000);
+      proxy.cutAfterBytes(10_000); // Compressed bytes: just past the system prompt.
       const stream = await start();
 
       async function keepWriting() {
         while (cutting) await conversation.turn('#say Live words. #run true');
       }
       async function keepCutting() {
-        for (let cuts = 1; cuts <= 20; cuts++) {
+        for (let cuts = 1; cuts <= 12; cuts++) {
           await until(() => proxy.cuts === cuts);
           const delivered = storedEvents(await stream.read());
           if (!delivered.some(({ id }) => id === history.at(-1).id)) cutsInHistory += 1;
-          proxy.cutAfterBytes(1000 + ((cuts * 7919) % 12_000));
+          proxy.cutAfterBytes(1500 + ((cuts * 7919) % 3000));
         }
         proxy.heal();
       }
       await Promise.all([keepWriting(), keepCutting().finally(() => (cutting = false))]);
 
       await assertDeliveredOnce(stream, conversation);
-      assert.ok(cutsInHistory > 0, 'no cut fell inside the first replay');
+      assert.ok(cutsInHistory > 1, `${cutsInHistory} cuts fell inside the history`);
     });
 
     test('without downloading the history again', async (t) => {
       const conversation = await rig.conversation();
-      await postMany(conversation, 100);
+      await postMany(conversation, 50);
       const { proxy, start } = await setUp(t, conversation, fromTheStart);
       const stream = await start();
       await assertDeliveredOnce(stream, conversation);

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import net from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** @typedef {'up' | 'down'} Direction `up` is from the client to the server. */
 
@@ -9,12 +10,16 @@ import net from 'node:net';
  * @property {net.Socket} server
  * @property {string} request The first line that the client sent, such as `GET /path HTTP/1.1`.
  * @property {boolean} blackHoled
+ * @property {boolean} [answersLost]
  */
 
 /** @typedef {(link: Link) => boolean} LinkFilter */
 
 /** @type {LinkFilter} */
 const everyLink = () => true;
+
+/** @type {LinkFilter} */
+export const agentServerSockets = ({ request }) => request.includes('/sockets/');
 
 /**
  * Starts a proxy on a free loopback port, in front of the loopback port `targetPort`.
@@ -43,6 +48,8 @@ class FaultProxy {
   /** @type {'forward' | 'refuse' | 'black-hole'} */
   #newConnections = 'forward';
   #delayMs = { up: 0, down: 0 };
+  /** @type {{ text: string, filter: LinkFilter } | undefined} */
+  #trap;
   /** @type {{ left: number, direction: Direction, done: () => void } | undefined} */
   #fuse;
 
@@ -83,6 +90,15 @@ class FaultProxy {
     for (const link of [...this.links].filter(filter)) link.blackHoled = true;
   }
 
+  /**
+   * The next request that contains `text` reaches the server, but from then on the open
+   * connections carry nothing back.
+   * @param {string} text
+   */
+  loseAnswersAfter(text, filter = everyLink) {
+    this.#trap = { text, filter };
+  }
+
   /** As `blackHoleExisting`, and new connections are accepted but never answered. */
   blackHoleAll() {
     this.blackHoleExisting();
@@ -105,7 +121,7 @@ class FaultProxy {
   /** Ends every fault. Black-holed connections stay dead, since they have lost bytes. */
   heal() {
     this.#newConnections = 'forward';
-    this.#fuse = undefined;
+    this.#fuse = this.#trap = undefined;
     this.delay({});
   }
 
@@ -146,7 +162,7 @@ class FaultProxy {
       const due = performance.now() + this.#delayMs[direction];
       queue = queue.then(async () => {
         const wait = due - performance.now();
-        if (wait > 0) await new Promise((resolve) => setTimeout(resolve, wait));
+        if (wait > 0) await sleep(wait, undefined, { ref: false });
         if (this.links.has(link) && !link.blackHoled && to.writable) step();
       });
     };
@@ -162,6 +178,11 @@ class FaultProxy {
    * @param {Buffer} chunk
    */
   #forward(link, to, direction, chunk) {
+    if (direction === 'down' && link.answersLost) return;
+    if (direction === 'up' && this.#trap && chunk.includes(this.#trap.text)) {
+      for (const open of [...this.links].filter(this.#trap.filter)) open.answersLost = true;
+      this.#trap = undefined;
+    }
     const fuse = this.#fuse?.direction === direction ? this.#fuse : undefined;
     const allowed = chunk.subarray(0, fuse?.left);
     this.bytes[direction] += allowed.length;

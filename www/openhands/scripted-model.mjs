@@ -171,6 +171,8 @@ export async function startScriptedModel({ wordDelayMs = 30 } = {}) {
       model: 'openai/scripted',
       base_url: `http://127.0.0.1:${port}/v1`,
       api_key: 'unused',
+      // Otherwise the server answers a message with an image itself.
+      capability_overrides: { supports_vision: true },
       num_retries: 2,
       retry_min_wait: 1,
       retry_max_wait: 1,

@@ -28,9 +28,12 @@ export class Conversation {
 
   /** Posts a message and waits for the end of its run. */
   async turn(text) {
-    const before = (await this.log()).length;
+    const before = await this.#lastStatusEvent();
     await this.post(text);
-    await until(async () => statusOf((await this.log()).slice(before)) === 'finished');
+    await until(async () => {
+      const event = await this.#lastStatusEvent();
+      return event?.value === 'finished' && event.id !== before?.id;
+    });
   }
 
   async log() {
@@ -48,12 +51,23 @@ export class Conversation {
     return (await this.log()).filter(({ source }) => source === 'user').flatMap(textsOf);
   }
 
+  async #lastStatusEvent() {
+    const { items } = await this.request(
+      'GET',
+      '/events/search?sort_order=TIMESTAMP_DESC&limit=20',
+    );
+    return items.find(({ key }) => key === 'execution_status');
+  }
+
   async status() {
-    return statusOf(await this.log());
+    return (await this.#lastStatusEvent())?.value;
   }
 
   untilStatus(status) {
-    return until(async () => (await this.status()) === status, { what: `the status ${status}` });
+    return until(async () => (await this.status()) === status, {
+      intervalMs: 50,
+      what: `the status ${status}`,
+    });
   }
 
   /** What the agent's commands have left in the workspace. */
@@ -75,8 +89,4 @@ export class Conversation {
 /** The texts of a message event; none for other events. */
 export function textsOf(event) {
   return event.llm_message?.content.flatMap(({ text }) => text ?? []) ?? [];
-}
-
-function statusOf(log) {
-  return log.findLast(({ key }) => key === 'execution_status')?.value;
 }

@@ -1,11 +1,13 @@
 // Runs in the browser: uses the package as an application would, and records what it is told.
 import * as lib from 'conversation-event-stream';
 
-const LONG_TEXT = 2000;
+const LONG_TEXT = 300;
+const BULKY_FIELDS = new Set(['agent', 'stats', 'usage_to_metrics']);
 
 /** JSON for the test process, with errors made readable and large payloads left behind. */
 function describe(value) {
-  return JSON.stringify(value, (_key, field) => {
+  return JSON.stringify(value, (key, field) => {
+    if (BULKY_FIELDS.has(key)) return undefined;
     if (field instanceof Error)
       return { code: field.code, count: field.count, message: field.message };
     const isLong = typeof field === 'string' && field.length > LONG_TEXT;

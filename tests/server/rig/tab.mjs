@@ -41,11 +41,15 @@ export class Tab {
     try {
       await until(async () => condition((seen = await this.read())), {
         timeoutMs,
-        intervalMs: 50,
+        intervalMs: 100,
         what: String(condition),
       });
     } catch (error) {
-      error.message += `\nLast seen: ${inspect(seen, { depth: 2, breakLength: 200 })}`;
+      const summary = inspect(
+        { ...seen, tools: undefined },
+        { depth: 3, breakLength: 400, compact: 2, maxStringLength: 120 },
+      );
+      error.message += `\nLast seen: ${summary}`;
       throw error;
     }
     return seen;
