@@ -23,7 +23,8 @@ use std::{
     rc::Rc,
 };
 
-/// Callbacks that keep calling back in are interrupted at this depth, for this long.
+/// Callbacks that keep calling back in are interrupted at this depth or number of sockets, for this
+/// long.
 const MAX_DEPTH: u32 = 24;
 const BREATHER: Millis = 250;
 
@@ -172,13 +173,16 @@ impl Driver {
         }
         let depth = self.depth.replace(self.depth.get() + 1);
         self.breathing.set(depth >= MAX_DEPTH || (depth > 0 && self.breathing.get()));
+        let mut dials = 0;
         while !self.breathing.get() {
             let effect = self.client().poll();
             let Some(effect) = effect else { break };
             if self.on_session.is_some() {
                 agent::retire_if_ended(self);
             }
+            dials += u32::from(matches!(effect, Effect::Dial(_)));
             self.perform(effect);
+            self.breathing.set(self.breathing.get() || dials >= MAX_DEPTH);
         }
         self.depth.set(depth);
         if depth == 0 {

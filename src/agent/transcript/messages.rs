@@ -31,6 +31,10 @@ impl<J: Value> Transcript<J> {
         }
     }
 
+    pub fn is_local(&self, id: &J) -> bool {
+        find(&self.local, id).is_some()
+    }
+
     pub fn remove_local(&mut self, id: &J) {
         if let Some(index) = find(&self.local, id) {
             self.rows.remove(&self.local.remove(index).row);

@@ -4,6 +4,8 @@ use crate::{agent::snapshot::Item, value::Value};
 
 /// Rows beyond the limit that may gather between two publications.
 const TRIM_SLACK: u32 = 1_000;
+/// How far back a repeated message or answer is recognized.
+const RECENT: usize = 100;
 
 pub struct Rows<J> {
     list: J,
@@ -26,6 +28,11 @@ impl<J: Value> Rows<J> {
     /// The placed rows, newest first.
     pub fn placed(&self) -> impl Iterator<Item = J> {
         (0..self.end()).rev().map(|index| self.list.at(index))
+    }
+
+    /// The newest of the last few rows with this value in a field.
+    pub fn find_recent(&self, field: &'static str, value: &J) -> Option<J> {
+        self.placed().take(RECENT).find(|row| row.get(field).same(value))
     }
 
     fn end(&self) -> u32 {

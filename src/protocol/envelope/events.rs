@@ -55,7 +55,9 @@ fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> 
         let content = if content.is_string() { text_content(&content) } else { content };
         content.is_list().then_some(())?;
         let id = event.text("id").unwrap_or_else(|| transcript.next_id());
-        transcript.add_user(&id, &content, None);
+        if transcript.is_local(&id) || transcript.rows.find_recent("id", &id).is_none() {
+            transcript.add_user(&id, &content, None);
+        }
         chat.succeed(chat.index_of(&id));
     } else if kind.is("tool-call") {
         open_call(chat, event, false)?;

@@ -95,14 +95,15 @@ impl<J: Value> Envelope<J> {
 
         let (first, through) = (!chat.was_ready, frame.integer("throughSeq"));
         self.reconnected = !first;
-        if self.features.resume && first {
+        // A log that is shorter than what was read of it is another log.
+        let shrank = self.features.resume && through.is_some() && through < self.asked_after;
+        if (self.features.resume && first) || shrank {
             chat.begin_history();
             self.history_through = through;
         }
         chat.ready(frame.text("sessionId"));
-        if self.features.resume && through.is_some() && through < self.asked_after {
+        if shrank {
             chat.gap(GapReason::NotReplayed);
-            self.history_through = None;
             self.sequence.rewind();
             chat.link.replace();
         }

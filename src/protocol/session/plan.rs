@@ -24,9 +24,6 @@ pub enum Step {
     Run,
 }
 
-/// How far back to look for the call that a repeated answer names.
-const RECENT_ROWS: usize = 200;
-
 /// Settles the commands that need no request, and returns the step for the first that does,
 /// with its place in the outbox.
 pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<(Step, usize)> {
@@ -78,10 +75,11 @@ pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<(Step, us
 
 /// An answer that repeats what has happened is harmless. Any other has come too late.
 fn settle_stale<J: Value>(chat: &mut Chat<J>, index: usize, key: &J, approves: bool) {
-    let rows = &chat.transcript.rows;
-    let row = rows.placed().take(RECENT_ROWS).find(|row| row.get("toolCallId").same(key));
+    let row = chat.transcript.rows.find_recent("toolCallId", key);
     let state = row.map_or_else(J::undefined, |row| row.get("state"));
-    if if approves { state.is("running") || state.is("done") } else { state.is("rejected") } {
+    let repeats =
+        if approves { state.is("running") || state.is("done") } else { state.is("rejected") };
+    if repeats {
         chat.succeed(index);
     } else {
         let message = "That call is not waiting for an approval, so the answer was not sent";
