@@ -1,4 +1,5 @@
 // The fault benchmark: the built package beside its peers, in Chromium, on a bad network.
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { parseArgs } from 'node:util';
 import { startBackends } from './faults/backends.mjs';
 import { CONTESTANTS } from './faults/contestants.mjs';
@@ -6,7 +7,7 @@ import * as cuts from './faults/scenarios/cuts.mjs';
 import * as dead from './faults/scenarios/dead-links.mjs';
 import * as healthy from './faults/scenarios/healthy-links.mjs';
 import { reconnectOn, SIGNALS } from './faults/scenarios/signals.mjs';
-import { isMet } from './faults/stage.mjs';
+import { duration, isMet } from './faults/stage.mjs';
 import { startTabs } from './faults/tab.mjs';
 import { describeMachine, describePackages } from './shared/machine.mjs';
 import { markdownTable, metOrNot, print } from './shared/report.mjs';
@@ -46,6 +47,8 @@ if (options.help || !names.every((name) => Object.hasOwn(GROUPS, name))) {
 const machine = describeMachine();
 const stage = { tabs: await startTabs(), backends: await startBackends(), quick: options.quick };
 const start = performance.now();
+const stalls = monitorEventLoopDelay();
+stalls.enable();
 print(
   '# Under faults',
   `${stage.tabs.version}. ${machine}`,
@@ -86,6 +89,10 @@ for (const outcome of (await Promise.all(groups)).flat()) {
   }
 }
 print(markdownTable(['Measure', 'Target', 'Met', ...CONTESTANTS.map(({ name }) => name)], rows));
+print(
+  `The servers and proxies share one thread. Its 10 ms timer took ${duration(stalls.percentile(99) / 1e6)} at ` +
+    `the 99th percentile and ${duration(stalls.max / 1e6)} at worst; a busy machine adds such delays to every time above.`,
+);
 await stage.tabs.close();
 await stage.backends.close();
 process.exit(); // A scenario that failed may have left trials running.

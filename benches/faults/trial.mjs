@@ -7,6 +7,7 @@ import { isAgentClient } from './contestants.mjs';
 
 /** Longer than the tab takes to hand over its observations. */
 const SETTLE_MS = 1000;
+const CATCH_UP_MS = 10_000;
 let trialCount = 0;
 
 /**
@@ -67,6 +68,13 @@ export class Trial {
     for (let before = -1; before !== this.proxy.bytes.down; await sleep(SETTLE_MS)) {
       before = this.proxy.bytes.down;
     }
+  }
+
+  /** Gives late events time to come, so that only those that never do count as lost. */
+  async caughtUp() {
+    const deadline = Date.now() + CATCH_UP_MS;
+    await until(() => this.tally().lost === 0 || Date.now() > deadline, { intervalMs: 500 });
+    await this.quiet();
   }
 
   /** @returns {string[]} The keys of the new events. */

@@ -41,7 +41,7 @@ async function cutRepeatedly(trial, pairs) {
       throw new Error(`${trial.contestant.name} did not come back after a cut`);
     }
   }
-  await trial.quiet();
+  await trial.caughtUp();
   return { ...trial.tally(), stored: trial.expected.length };
 }
 
@@ -88,7 +88,7 @@ export function downloadAfterCut(how) {
     proxy.cut();
     trial.storeTurn();
     await trial.nextHeardAt({ everyMs: 3000, limitMs: LIMIT_MS });
-    await trial.quiet();
+    await trial.caughtUp();
     const { lost } = trial.tally();
     // The new events that arrived were downloaded for the first time.
     const fresh = (bytesOf(backend.events()) - size) * (1 - lost / (trial.expected.length - known));
