@@ -12,9 +12,10 @@ function blocked(remedy: string, cause?: unknown): StreamError {
 
 const CSP_REMEDY = "Allow 'wasm-unsafe-eval' in the script-src of the Content Security Policy";
 
-function start(module: WebAssembly.Module | Uint8Array<ArrayBuffer>): void {
+// Unpacking the inlined bytes takes WebAssembly too, so it belongs inside the `try`.
+function start(source: () => WebAssembly.Module | Uint8Array<ArrayBuffer>): void {
   try {
-    memory ??= glue.initSync({ module }).memory;
+    memory ??= glue.initSync({ module: source() }).memory;
   } catch (cause) {
     throw blocked(`${CSP_REMEDY}, or await init() of the /slim entry`, cause);
   }
@@ -28,7 +29,7 @@ export function supplyBytes(source: () => Uint8Array<ArrayBuffer>): void {
 export function core(): typeof glue {
   if (!memory) {
     if (!bytes) throw blocked('With the /slim entry, await init() first');
-    start(bytes());
+    start(bytes);
   }
   return glue;
 }
@@ -50,7 +51,7 @@ export async function init(source: WasmSource | Promise<WasmSource>): Promise<vo
     .catch((cause: unknown) => {
       throw blocked(`${CSP_REMEDY}, and check that init() is given core.wasm`, cause);
     });
-  start(module);
+  start(() => module);
 }
 
 /** The size of the wasm memory that all clients share; 0 before the first one is made. */

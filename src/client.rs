@@ -64,6 +64,10 @@ pub trait Client<J> {
     /// Chooses the replay for a socket that is about to be created.
     fn plan_dial(&mut self, address: Address) -> Result<Option<Replay<J>>, Error>;
     fn handle_frame(&mut self, socket: SocketId, frame: Frame<J>);
+    /// After a frame: that there is nothing to poll, and that the deadline is no earlier.
+    fn is_settled(&self) -> bool {
+        false
+    }
     /// To be called once `deadline` has come.
     fn handle_timer(&mut self);
     fn poll(&mut self) -> Option<Effect<J>>;

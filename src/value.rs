@@ -54,6 +54,17 @@ pub trait Value: Clone + Serialize + 'static {
         self.exists().then_some(self)
     }
 
+    // The next four are what a frame costs, so the browser's handle does each in one step.
+
+    /// As `parse`, for a text of at most this length.
+    fn parse_within(&self, limit: u32) -> Option<Self> {
+        (self.length() <= limit).then(|| self.parse()).flatten()
+    }
+
+    fn field_is(&self, key: &'static str, word: &'static str) -> bool {
+        self.get(key).is(word)
+    }
+
     /// A field that is a string.
     fn text(&self, key: &'static str) -> Option<Self> {
         Some(self.get(key)).filter(Self::is_string)
@@ -61,7 +72,7 @@ pub trait Value: Clone + Serialize + 'static {
 
     /// A field that is a number, kept within the range where adding one is exact.
     fn integer(&self, key: &'static str) -> Option<i64> {
-        self.get(key).as_number().filter(|number| number.abs() < 9e15).map(|number| number as i64)
+        to_integer(self.get(key).as_number()?)
     }
 
     /// A string field copied out for an error message; empty where there is none.
@@ -78,6 +89,10 @@ pub trait Value: Clone + Serialize + 'static {
     fn push(&self, item: &Self) {
         self.insert(self.length(), item);
     }
+}
+
+pub fn to_integer(number: f64) -> Option<i64> {
+    (number.abs() < 9e15).then_some(number as i64)
 }
 
 /// Decimal digits, without the weight of `core::fmt`.

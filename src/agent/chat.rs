@@ -62,9 +62,9 @@ impl<J: Value> Chat<J> {
             events: EventLog::default(),
             effects: VecDeque::new(),
             last_fetch: 0,
-            status: if earlier.get("status").is("error") {
+            status: if earlier.field_is("status", "error") {
                 Status::Error
-            } else if earlier.get("status").is("closed") {
+            } else if earlier.field_is("status", "closed") {
                 Status::Closed
             } else {
                 Status::Idle

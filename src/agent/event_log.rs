@@ -101,6 +101,10 @@ impl<J: Value> EventLog<J> {
         reader.waiting
     }
 
+    pub fn is_awaited(&self) -> bool {
+        self.readers.iter().any(|reader| !reader.waiting.is_empty())
+    }
+
     pub fn poll(&mut self, open: &Requests<J>) -> Option<Effect<J>> {
         let mut waiting = self.readers.iter_mut().filter(|reader| !reader.waiting.is_empty());
         waiting.find_map(|reader| {

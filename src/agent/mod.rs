@@ -15,8 +15,7 @@ use crate::{
     connection::{Checks, Connection, LinkEvent, SocketId},
     earliest,
     error::{Code, Error},
-    limits,
-    protocol::rest::Failure,
+    protocol::{read_frame, rest::Failure},
     value::Value,
 };
 use chat::Chat;
@@ -33,7 +32,8 @@ pub trait Protocol<J> {
     fn probe(&self) -> J;
     /// A new socket is in charge.
     fn begin(&mut self, chat: &mut Chat<J>);
-    fn handle_frame(&mut self, chat: &mut Chat<J>, frame: J);
+    /// Whether it was routine: with an empty outbox, it leaves nothing for `advance` to do.
+    fn handle_frame(&mut self, chat: &mut Chat<J>, frame: J) -> bool;
     /// The socket in charge is gone; `reason` is the one that it closed with.
     fn handle_loss(&mut self, chat: &mut Chat<J>, reason: &J);
     fn handle_response(&mut self, _chat: &mut Chat<J>, _id: u32, _response: Result<J, Failure>) {}
@@ -152,14 +152,16 @@ impl<J: Value> Agent<J> {
     }
 
     fn read(&mut self, text: &J) {
-        self.stirred = true;
-        if text.length() > limits::INCOMING_FRAME {
-            self.chat.report(&Error::frame_too_large());
-        } else if let Some(frame) = text.parse() {
-            self.protocol.handle_frame(&mut self.chat, frame);
-        } else {
-            self.chat.report(&Error::invalid_frame());
-        }
+        // Most frames are deltas between two publications, which need no further thought.
+        let was_calm = self.chat.publish_at().is_some() && self.chat.outbox.is_empty();
+        let was_routine = match read_frame(text) {
+            Ok(frame) => self.protocol.handle_frame(&mut self.chat, frame),
+            Err(error) => {
+                self.chat.report(&error);
+                false
+            }
+        };
+        self.stirred |= !(was_calm && was_routine);
     }
 
     fn lost(&mut self, error: Option<&Error>, reason: &J) {
@@ -233,6 +235,10 @@ impl<J: Value> Client<J> for Agent<J> {
         if let Some(frame) = self.chat.link.handle_frame(socket, frame) {
             self.read(&frame.data);
         }
+    }
+
+    fn is_settled(&self) -> bool {
+        !self.stirred && !self.chat.link.has_events() && !self.chat.events.is_awaited()
     }
 
     fn handle_timer(&mut self) {

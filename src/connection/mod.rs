@@ -265,6 +265,10 @@ impl<J: Value> Connection<J> {
         self.takeovers = (self.takeovers + u32::from(dead)).min(4);
     }
 
+    pub fn has_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+
     pub fn poll(&mut self) -> Option<LinkEvent<J>> {
         if let Some(event) = shift(&mut self.events) {
             return Some(event);

@@ -158,8 +158,9 @@ impl<J: Value> EventsCursor<J> {
 
     /// `unheard_for` is how long ago a socket opened that was cut before it said anything.
     pub fn accept(&mut self, event: &J, now: Millis, unheard_for: Option<Millis>) -> Novelty {
-        let kind = event.get("kind");
-        if kind.is("StreamingDeltaEvent") || kind.is("ServerErrorEvent") {
+        if event.field_is("kind", "StreamingDeltaEvent")
+            || event.field_is("kind", "ServerErrorEvent")
+        {
             return Novelty::Transient;
         }
         if is_snapshot(event) {

@@ -7,7 +7,7 @@ pub mod sequence;
 pub mod session;
 pub mod session_cursor;
 
-use crate::value::Value;
+use crate::{error::Error, limits, value::Value};
 use serde::Serialize;
 
 /// What a frame is to a stream that resumes.
@@ -21,6 +21,16 @@ pub enum Novelty {
     Greeting,
     /// Never stored, so never repeated.
     Transient,
+}
+
+pub fn read_frame<J: Value>(text: &J) -> Result<J, Error> {
+    text.parse_within(limits::INCOMING_FRAME).ok_or_else(|| {
+        if text.length() > limits::INCOMING_FRAME {
+            Error::frame_too_large()
+        } else {
+            Error::invalid_frame()
+        }
+    })
 }
 
 /// The first frame on both Agent Server sockets.
@@ -37,19 +47,19 @@ pub fn auth_frame<J: Value>(key: &J) -> Option<J> {
 pub const SESSION_PROBE: &str = "ping";
 
 pub fn is_probe_answer<J: Value>(frame: &J) -> bool {
-    frame.get("type").is("error") && frame.get("code").is("JSONDecodeError")
+    frame.field_is("type", "error") && frame.field_is("code", "JSONDecodeError")
 }
 
 pub fn is_snapshot<J: Value>(event: &J) -> bool {
-    event.get("key").is("full_state")
+    event.field_is("key", "full_state")
 }
 
 /// Whether the agent is at work, if this Agent Server event says so either way.
 pub fn is_running<J: Value>(event: &J) -> Option<bool> {
     let key = event.text("key")?;
     if key.is("execution_status") {
-        Some(event.get("value").is("running"))
+        Some(event.field_is("value", "running"))
     } else {
-        key.is("full_state").then(|| event.get("value").get("execution_status").is("running"))
+        key.is("full_state").then(|| event.get("value").field_is("execution_status", "running"))
     }
 }

@@ -42,6 +42,9 @@ impl SessionCursor {
 
     /// `unheard_for` is how long ago a socket opened that was cut before it said anything.
     pub fn accept<J: Value>(&mut self, frame: &J, unheard_for: Option<Millis>) -> Novelty {
+        if frame.field_is("type", "delta") {
+            return Novelty::Transient;
+        }
         let kind = frame.get("type");
         if kind.is("sync") {
             let through = frame.integer("through_seq").unwrap_or(-1);

@@ -190,9 +190,7 @@ impl<J: Value> Stream<J> {
         let mut parsed = None;
         let mut novelty = Novelty::Transient;
         if let Some(resume) = &mut self.resume {
-            if frame.data.length() <= limits::INCOMING_FRAME && frame.data.is_string() {
-                parsed = frame.data.parse();
-            }
+            parsed = frame.data.parse_within(limits::INCOMING_FRAME);
             if let Some(parsed) = &parsed {
                 novelty = resume.accept(parsed, self.link.now());
             }

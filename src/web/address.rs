@@ -112,7 +112,7 @@ impl Url {
 
     pub fn point_at_rest(&self, id: &Js, route: &'static str) {
         self.reroute("/api/conversations/", &id.concat(&Js::string(route)));
-        self.set("protocol", if self.0.get("protocol").is("wss:") { "https:" } else { "http:" });
+        self.set("protocol", if self.0.field_is("protocol", "wss:") { "https:" } else { "http:" });
         self.set("search", "");
     }
 

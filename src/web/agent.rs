@@ -4,7 +4,7 @@ use super::{
     address::Url,
     driver::{Driver, Machine, new_link},
     http,
-    js::Js,
+    js::{Js, report_uncaught},
     options::{self, Kind},
     registry,
 };
@@ -93,7 +93,7 @@ pub fn publish(driver: &Driver, snapshot: &Js) {
     for listener in listeners.copy().members().filter(|listener| listeners.has(listener)) {
         // A listener may have caused a newer snapshot, which an older one must not follow.
         if let Err(thrown) = listener.call(&Js::undefined(), &slot.get("snapshot")) {
-            thrown.report_uncaught();
+            report_uncaught(&thrown.0);
         }
     }
 }
@@ -164,7 +164,7 @@ pub fn agent_connect(slot: JsValue, ticket: JsValue) -> Result<(), Error> {
 #[wasm_bindgen]
 pub fn agent_disconnect(slot: JsValue) -> Result<(), Error> {
     let slot = Js(slot);
-    if !slot.get("id").exists() && slot.get("snapshot").get("status").is("closed") {
+    if !slot.get("id").exists() && slot.get("snapshot").field_is("status", "closed") {
         return Ok(());
     }
     call(&slot, &mut Agent::disconnect)

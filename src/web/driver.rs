@@ -131,8 +131,15 @@ impl Driver {
         if source == Source::Message {
             let frame = Frame { data: event.get("data"), event };
             self.sync_time();
-            self.client().handle_frame(socket, frame);
-            return self.drain();
+            let is_settled = {
+                let mut client = self.client();
+                client.handle_frame(socket, frame);
+                client.is_settled()
+            };
+            if !is_settled {
+                self.drain();
+            }
+            return;
         }
         self.sync();
         match source {
@@ -196,7 +203,7 @@ impl Driver {
             Effect::Send(socket, frame) => self.write(socket, &frame),
             Effect::Command(socket, frame) => agent::write_command(self, socket, &frame),
             Effect::Release(socket, farewell) => self.release(socket, farewell),
-            Effect::Notify(callback, value) => stream::notify(self, callback, value),
+            Effect::Notify(callback, value) => stream::notify(&self.slot(), callback, value),
             Effect::Fetch(id, request) => agent::fetch(self, id, request),
             Effect::Settle(ticket, outcome) => http::settle(&ticket, outcome),
             Effect::Publish(snapshot) => agent::publish(self, &snapshot),

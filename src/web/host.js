@@ -1,4 +1,4 @@
-// Single JavaScript expressions that js-sys has no cheap or safe binding for.
+// Access to JavaScript values that js-sys offers only in several steps, or with a way to throw.
 
 export function field(value, key) {
   try {
@@ -8,9 +8,20 @@ export function field(value, key) {
   }
 }
 
-export function parse(text) {
+export const fieldIs = (value, key, word) => field(value, key) === word;
+
+export function textField(value, key) {
+  const text = field(value, key);
+  return typeof text === 'string' ? text : undefined;
+}
+
+export const toNumber = (value) => (typeof value === 'number' ? value : NaN);
+
+export const numberField = (value, key) => toNumber(field(value, key));
+
+export function parse(text, limit) {
   try {
-    return JSON.parse(text);
+    return text.length <= limit ? JSON.parse(text) : undefined;
   } catch {
     return undefined;
   }
@@ -34,10 +45,25 @@ export const mask = (text, secret) =>
 
 export const bind = (target, first, second) => target.bind(undefined, first, second);
 
-export const throwLater = (error) =>
-  queueMicrotask(() => {
-    throw error;
-  });
+export function reportUncaught(error) {
+  const report =
+    globalThis.reportError ??
+    ((thrown) =>
+      queueMicrotask(() => {
+        throw thrown;
+      }));
+  report(error);
+}
+
+export const hasOption = (slot, name) => field(slot.options, name) != null;
+
+export function callOption(slot, name, value) {
+  try {
+    slot.options[name]?.(value);
+  } catch (error) {
+    reportUncaught(error);
+  }
+}
 
 export const global = () => globalThis;
 

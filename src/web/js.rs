@@ -1,6 +1,10 @@
 //! The core's value handle, over the JavaScript heap.
 
-use crate::{Millis, error::Error, value::Value};
+use crate::{
+    Millis,
+    error::Error,
+    value::{Value, to_integer},
+};
 use js_sys::{Array, Function, Object, Reflect, Set};
 use serde::Serialize;
 use std::cell::OnceCell;
@@ -9,7 +13,15 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen(module = "/src/web/host.js")]
 extern "C" {
     fn field(value: &JsValue, key: &JsValue) -> JsValue;
-    fn parse(text: &JsValue) -> JsValue;
+    #[wasm_bindgen(js_name = fieldIs)]
+    fn field_is(value: &JsValue, key: &JsValue, word: &JsValue) -> bool;
+    #[wasm_bindgen(js_name = textField)]
+    fn text_field(value: &JsValue, key: &JsValue) -> Option<Object>;
+    #[wasm_bindgen(js_name = numberField)]
+    fn number_field(value: &JsValue, key: &JsValue) -> f64;
+    #[wasm_bindgen(js_name = toNumber)]
+    fn to_number(value: &JsValue) -> f64;
+    fn parse(text: &JsValue, limit: u32) -> JsValue;
     fn length(value: &JsValue) -> u32;
     fn contains(text: &JsValue, part: &JsValue) -> bool;
     fn splice(list: &JsValue, index: u32, count: u32);
@@ -19,8 +31,12 @@ extern "C" {
     fn from_time(time: f64) -> JsValue;
     fn mask(text: &str, secret: &JsValue) -> JsValue;
     pub fn bind(target: &JsValue, first: &JsValue, second: u32) -> JsValue;
-    #[wasm_bindgen(js_name = throwLater)]
-    fn throw_later(error: &JsValue);
+    #[wasm_bindgen(js_name = reportUncaught)]
+    pub fn report_uncaught(error: &JsValue);
+    #[wasm_bindgen(js_name = hasOption)]
+    fn has_option(slot: &JsValue, name: &JsValue) -> bool;
+    #[wasm_bindgen(js_name = callOption)]
+    fn call_option(slot: &JsValue, name: &JsValue, value: &JsValue);
     #[wasm_bindgen(js_name = untilAborted)]
     pub fn until_aborted(promise: &JsValue, signal: &JsValue) -> JsValue;
     fn global() -> JsValue;
@@ -127,16 +143,19 @@ impl Js {
         blob.ok().and_then(|blob| blob.integer("size")).map_or(0, |size| size as u32)
     }
 
+    /// Whether this slot's options have such a callback.
+    pub fn has_option(&self, name: &'static str) -> bool {
+        with_word(name, |name| has_option(&self.0, name))
+    }
+
+    /// Calls it if they do. What it throws is reported as an uncaught error.
+    pub fn call_option(&self, name: &'static str, value: &Self) {
+        with_word(name, |name| call_option(&self.0, name, &value.0));
+    }
+
     /// The message of something thrown.
     pub fn thrown_text(&self) -> String {
         self.as_string().unwrap_or_else(|| self.detail("message"))
-    }
-
-    /// Reports what a callback threw as an uncaught error.
-    pub fn report_uncaught(&self) {
-        if Self::invoke_global("globalThis", "reportError", &[self]).is_err() {
-            throw_later(&self.0);
-        }
     }
 }
 
@@ -186,7 +205,26 @@ impl Value for Js {
     }
 
     fn parse(&self) -> Option<Self> {
-        Some(parse(&self.0)).filter(|parsed| !parsed.is_undefined()).map(Self)
+        self.parse_within(i32::MAX as u32)
+    }
+
+    fn parse_within(&self, limit: u32) -> Option<Self> {
+        Some(parse(&self.0, limit)).filter(|parsed| !parsed.is_undefined()).map(Self)
+    }
+
+    #[inline(never)]
+    fn field_is(&self, key: &'static str, word: &'static str) -> bool {
+        WORDS.with(|words| field_is(&self.0, find_word(words, key), find_word(words, word)))
+    }
+
+    #[inline(never)]
+    fn text(&self, key: &'static str) -> Option<Self> {
+        with_word(key, |key| text_field(&self.0, key)).map(|text| Self(text.into()))
+    }
+
+    #[inline(never)]
+    fn integer(&self, key: &'static str) -> Option<i64> {
+        to_integer(with_word(key, |key| number_field(&self.0, key)))
     }
 
     fn frozen(self) -> Self {
@@ -225,7 +263,7 @@ impl Value for Js {
     }
 
     fn as_number(&self) -> Option<f64> {
-        self.0.as_f64()
+        Some(to_number(&self.0)).filter(|number| !number.is_nan())
     }
 
     fn as_string(&self) -> Option<String> {

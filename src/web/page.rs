@@ -42,7 +42,7 @@ pub fn signal(event: &Js) -> Option<Signal> {
         // A page that is not cached keeps its socket for its own last sends.
         (event.get("persisted").as_bool() != Some(false)).then_some(Signal::Leaving)
     } else {
-        let hidden = Js::global("document").get("visibilityState").is("hidden");
+        let hidden = Js::global("document").field_is("visibilityState", "hidden");
         (name.is("pageshow") || !hidden).then_some(Signal::Shown)
     }
 }

@@ -7,7 +7,6 @@
 use super::{
     driver::Driver,
     js::{Js, bind},
-    stream,
 };
 use crate::value::Value;
 use std::{
@@ -107,10 +106,10 @@ fn dispatch(owner: JsValue, code: u32, event: JsValue) {
     let (owner, event) = (Js(owner), Js(event));
     match SOURCES.get(code as usize % 8) {
         Some(Source::Collected) => remove(event.as_number().unwrap_or(0.0) as u32),
-        Some(Source::LateClose) => stream::report_close(&owner, event),
+        Some(Source::LateClose) => owner.call_option("onClose", &event),
         Some(Source::StoppedClose) => {
             if of_slot(&owner).is_none_or(|driver| driver.is_stopped()) {
-                stream::report_close(&owner, event);
+                owner.call_option("onClose", &event);
             }
         }
         Some(source) => {

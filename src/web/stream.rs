@@ -11,6 +11,7 @@ use crate::{
     endpoint::SocketKind,
     error::{Code, Error},
     limits,
+    protocol::read_frame,
     stream::{Callback, State, Stream},
     value::Value,
 };
@@ -53,20 +54,6 @@ pub fn retire(driver: &Driver) {
     driver.retire();
 }
 
-fn invoke(options: &Js, name: &'static str, value: impl FnOnce() -> Option<Js>) {
-    let callback = options.get(name);
-    if callback.exists()
-        && let Some(value) = value()
-        && let Err(thrown) = callback.call(options, &value)
-    {
-        thrown.report_uncaught();
-    }
-}
-
-pub fn report_close(slot: &Js, event: Js) {
-    invoke(&slot.get("options"), "onClose", || Some(event));
-}
-
 /// Stands in for a socket's event where the stream itself has ended or replaced a connection.
 fn made_up_event(name: &str) -> Option<Js> {
     let event = Js(Event::new(name).ok()?.into());
@@ -78,33 +65,27 @@ fn made_up_event(name: &str) -> Option<Js> {
     Some(event)
 }
 
-pub fn notify(driver: &Driver, callback: Callback, value: Option<Js>) {
-    let options = driver.options();
+pub fn notify(slot: &Js, callback: Callback, value: Option<Js>) {
     let (name, event) = match callback {
         Callback::Message => ("onMessage", ""),
         Callback::Event => ("onEvent", ""),
-        Callback::UnparsedEvent => {
-            return value.into_iter().for_each(|text| parse_for(&options, &text));
-        }
+        Callback::UnparsedEvent => return value.iter().for_each(|text| parse_for(slot, text)),
         Callback::StateChange => ("onStateChange", ""),
         Callback::Open => ("onOpen", "open"),
         Callback::Close => ("onClose", "close"),
         Callback::Error => ("onError", "error"),
     };
-    invoke(&options, name, || value.or_else(|| made_up_event(event)));
+    if let Some(value) = value.or_else(|| made_up_event(event)) {
+        slot.call_option(name, &value);
+    }
 }
 
-fn parse_for(options: &Js, text: &Js) {
-    if !options.get("onEvent").exists() {
-        return;
-    }
-    let fits = text.length() <= limits::INCOMING_FRAME;
-    match fits.then(|| text.parse()).flatten() {
-        Some(event) => invoke(options, "onEvent", || Some(event)),
-        None => invoke(options, "onInvalidFrame", || {
-            let error = if fits { Error::invalid_frame() } else { Error::frame_too_large() };
-            Some(Js::from_error(&error, &Js::undefined()))
-        }),
+fn parse_for(slot: &Js, text: &Js) {
+    if slot.has_option("onEvent") {
+        match read_frame(text) {
+            Ok(event) => slot.call_option("onEvent", &event),
+            Err(error) => slot.call_option("onInvalidFrame", &Js(error.into())),
+        }
     }
 }
 

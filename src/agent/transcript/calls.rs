@@ -44,7 +44,7 @@ impl<J: Value> Transcript<J> {
     /// Moves the open call with this id, or every open call, from one state to another.
     pub fn move_calls(&mut self, tool_call_id: Option<&J>, from: &'static str, to: ToolState) {
         for Open { key, row } in &mut self.calls {
-            if tool_call_id.is_none_or(|id| key.same(id)) && row.get("state").is(from) {
+            if tool_call_id.is_none_or(|id| key.same(id)) && row.field_is("state", from) {
                 let new = restate(row, to, None);
                 self.rows.replace(row, new);
             }
@@ -62,7 +62,7 @@ impl<J: Value> Transcript<J> {
         let Some(Open { mut row, .. }) = index.map(|index| self.calls.remove(index)) else {
             return false;
         };
-        let state = if row.get("state").is("rejected") { ToolState::Rejected } else { state };
+        let state = if row.field_is("state", "rejected") { ToolState::Rejected } else { state };
         let new = restate(&row, state, Some(outcome));
         self.rows.replace(&mut row, new);
         true
@@ -71,7 +71,7 @@ impl<J: Value> Transcript<J> {
     /// Expects no more results for the calls that have ended without one.
     pub fn forget_ended_calls(&mut self) {
         self.calls.retain(|Open { row, .. }| {
-            !row.get("state").is("done") && !row.get("state").is("rejected")
+            !row.field_is("state", "done") && !row.field_is("state", "rejected")
         });
     }
 }

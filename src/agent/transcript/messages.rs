@@ -54,7 +54,7 @@ impl<J: Value> Transcript<J> {
             let (delivery, text) = (row.get("delivery"), row.get("text"));
             let copies = |rows: &J| {
                 let is_copy =
-                    |row: &J| row.get("delivery").is("delivered") && row.get("text").same(&text);
+                    |row: &J| row.field_is("delivery", "delivered") && row.get("text").same(&text);
                 rows.members().filter(is_copy).count()
             };
             if delivery.is("failed")

@@ -45,7 +45,7 @@ impl<J: Value> Transcript<J> {
         let list = if earlier.is_list() { earlier.copy() } else { J::list() };
         let mut calls = Vec::new();
         for row in list.members() {
-            if row.get("state").is("running") || row.get("state").is("awaiting-approval") {
+            if row.field_is("state", "running") || row.field_is("state", "awaiting-approval") {
                 keep(&mut calls, Open { key: row.get("toolCallId"), row });
             }
         }

@@ -68,9 +68,9 @@ impl<J: Value> Envelope<J> {
             && let Progress::Sent(at) = entry.progress
         {
             let answers = match &entry.command {
-                Command::Abort { .. } => event.get("type").is("run-finished"),
+                Command::Abort { .. } => event.field_is("type", "run-finished"),
                 command => command.answers().is_some_and(|Subject { key, .. }| {
-                    event.get("type").is("tool-result") && event.get("toolCallId").same(key)
+                    event.field_is("type", "tool-result") && event.get("toolCallId").same(key)
                 }),
             };
             let was_quiet = chat.run_status != RunStatus::Running;

@@ -14,9 +14,8 @@ use crate::{
 
 /// Nothing where the event has the wrong shape.
 pub fn apply<J: Value>(chat: &mut Chat<J>, event: J) -> Option<()> {
-    let kind = event.text("type")?;
-    let is_reasoning = !kind.is("assistant-delta");
-    if !is_reasoning || kind.is("reasoning-delta") {
+    let is_reasoning = !event.field_is("type", "assistant-delta");
+    if !is_reasoning || event.field_is("type", "reasoning-delta") {
         let (text, key) = (event.text("text")?, event.get("messageId"));
         let transcript = &mut chat.transcript;
         let draft = transcript.draft(&key).unwrap_or_else(|| {
@@ -24,16 +23,16 @@ pub fn apply<J: Value>(chat: &mut Chat<J>, event: J) -> Option<()> {
             transcript.start_draft(&key, &id, 0)
         });
         transcript.append(draft, &text, is_reasoning);
-    } else if kind.is("approval-required") {
+    } else if event.field_is("type", "approval-required") {
         let key = open_call(chat, &event, true)?;
         chat.request_input(key, event, true);
         return Some(());
-    } else if kind.is("elicitation-required") {
+    } else if event.field_is("type", "elicitation-required") {
         let key = event.text("elicitationId").unwrap_or_else(J::undefined);
         chat.request_input(key, event, false);
         return Some(());
     } else {
-        apply_other(chat, &kind, &event)?;
+        apply_other(chat, &event.text("type")?, &event)?;
     }
     chat.emit(Event::Whole(event));
     Some(())
@@ -107,7 +106,7 @@ fn open_call<J: Value>(chat: &mut Chat<J>, event: &J, needs_approval: bool) -> O
     let state = if needs_approval || chat.requests.find(Subject::approval(&key), u32::MAX).is_some()
     {
         ToolState::AwaitingApproval
-    } else if row.get("state").is("rejected") {
+    } else if row.field_is("state", "rejected") {
         ToolState::Rejected
     } else {
         ToolState::Running

@@ -202,11 +202,14 @@ impl<J: Value> Protocol<J> for Envelope<J> {
         chat.link.awaits_ready = true;
     }
 
-    fn handle_frame(&mut self, chat: &mut Chat<J>, frame: J) {
-        let kind = frame.get("type");
-        if kind.is("event") {
+    fn handle_frame(&mut self, chat: &mut Chat<J>, frame: J) -> bool {
+        if frame.field_is("type", "event") {
+            let (run_status, was_history) = (chat.run_status, chat.in_history);
             self.handle_event(chat, frame.integer("seq"), frame.get("event"));
-        } else if kind.is("ready") {
+            return chat.run_status == run_status && chat.in_history == was_history;
+        }
+        let kind = frame.get("type");
+        if kind.is("ready") {
             if !self.ready {
                 self.handle_ready(chat, &frame);
             }
@@ -217,6 +220,7 @@ impl<J: Value> Protocol<J> for Envelope<J> {
         } else if !kind.is_string() {
             chat.report(&Error::invalid_frame());
         }
+        false
     }
 
     fn handle_loss(&mut self, chat: &mut Chat<J>, _: &J) {

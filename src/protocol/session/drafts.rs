@@ -54,7 +54,7 @@ impl<J: Value> Drafts<J> {
             (Some(order), _) if order < next => {}
             (Some(order), Some(text)) if order == next => {
                 stream.next = Some(next + 1);
-                let is_reasoning = frame.get("kind").is("reasoning");
+                let is_reasoning = frame.field_is("kind", "reasoning");
                 chat.transcript.append(index, &text, is_reasoning);
                 let message_id = stream.id.clone();
                 chat.emit(if is_reasoning {

@@ -45,7 +45,7 @@ impl<J: Value> Log<J> {
     pub fn apply(&mut self, chat: &mut Chat<J>, seq: i64, id: J, event: J) {
         let kind = event.get("kind");
         if kind.is("ConversationStateUpdateEvent") {
-            if event.get("key").is("execution_status") {
+            if event.field_is("key", "execution_status") {
                 return self.run.handle_status(chat, &event);
             }
             chat.emit_unseen(Event::ServerEvent { kind, raw: event });

@@ -181,7 +181,7 @@ impl<J: Value> Session<J> {
         } else if kind.is("sync") {
             self.handle_sync(chat, frame);
         } else if kind.is("error") && !is_probe_answer(frame) {
-            let error = if frame.get("detail").is("inactive_service") {
+            let error = if frame.field_is("detail", "inactive_service") {
                 Error::not_found()
             } else {
                 Error::new(Code::Refused, "The server refused a message")
@@ -284,19 +284,20 @@ impl<J: Value> Protocol<J> for Session<J> {
         self.socket = Socket::Mute { read_at: Some(chat.now() + MUTE_AFTER), first_read: true };
     }
 
-    fn handle_frame(&mut self, chat: &mut Chat<J>, frame: J) {
+    fn handle_frame(&mut self, chat: &mut Chat<J>, frame: J) -> bool {
         if let Rest::Blocked { socket_spoke } = &mut self.rest {
             *socket_spoke = true;
         }
-        let kind = frame.get("type");
-        let understood = if kind.is("delta") {
+        let is_delta = frame.field_is("type", "delta");
+        let understood = if is_delta {
             self.handle_progress(chat, &frame, true)
         } else {
-            self.handle_other(chat, &kind, &frame)
+            self.handle_other(chat, &frame.get("type"), &frame)
         };
         if understood.is_none() {
             chat.report(&Error::invalid_frame());
         }
+        is_delta && self.reader.log.run.status == Execution::Running
     }
 
     fn handle_loss(&mut self, chat: &mut Chat<J>, reason: &J) {
