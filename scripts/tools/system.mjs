@@ -12,7 +12,7 @@ function systemProgram(variable, names, packages) {
     progress(`Installing ${packages.join(', ')} with apt`);
     const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
     run('apt-get', ['update', '-qq'], { env });
-    run('apt-get', ['install', '-qq', '--no-install-recommends', ...packages], { env });
+    run('apt-get', ['install', '-qq', ...packages], { env });
   }
   const path = find();
   if (path) return path;
