@@ -122,18 +122,16 @@ describe('an approval', { concurrency: 3 }, () => {
     // Browsers send a request again by themselves when a kept-alive connection drops unanswered.
     test(`on a connection that is cut counts once, with the socket ${socket}`, async (t) => {
       const proxy = await rig.proxy(t);
-      const script = `#run touch first #then ${TWO_STEPS}`;
-      const { conversation, chat, first } = await chatAtApproval(t, script, { host: proxy.url });
-      await chat.call('approveTool', first);
-      const second = await untilApproval(chat, first);
+      const { conversation, chat, first } = await chatAtApproval(t, TWO_STEPS, { host: proxy.url });
 
       const affected = (link) => socket === 'silent' || !agentServerSockets(link);
       proxy.loseAnswersAfter('"accept"', affected);
-      const approving = Promise.allSettled([chat.call('approveTool', second)]);
+      const approving = Promise.allSettled([chat.call('approveTool', first)]);
       await until(() => conversation.files().includes('a'));
       await conversation.untilStatus('waiting_for_confirmation');
-      if (socket === 'alive') await untilApproval(chat, second);
-      await sleep(500); // The run winds down, after which the server would take a second approval.
+      if (socket === 'alive') await untilApproval(chat, first);
+      // A client that hears nothing can only withdraw its request once that is overdue.
+      await sleep(socket === 'alive' ? 500 : 4000);
       proxy.cut(affected);
       await approving;
 
@@ -143,7 +141,7 @@ describe('an approval', { concurrency: 3 }, () => {
       );
       await Promise.allSettled([chat.call('rejectTool', seen.pendingApproval?.toolCallId ?? '')]);
       await untilAnswered(chat, 'Over.');
-      assert.deepEqual(conversation.files(), ['a', 'first']);
+      assert.deepEqual(conversation.files(), ['a']);
     });
   }
 

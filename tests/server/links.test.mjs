@@ -30,8 +30,8 @@ async function listeningStream(t, conversation, options) {
   return stream;
 }
 
-// These tests mostly wait, so the long ones start first and run beside the others.
-describe('a silent link', { concurrency: 5 }, () => {
+// Each socket that waits for the tool holds one of the server's few threads, so this runs alone.
+describe('a healthy link', () => {
   test('is never reported lost while a long tool runs', async (t) => {
     const conversation = await rig.conversation();
     const chat = await rig.chat(t, conversation);
@@ -40,12 +40,14 @@ describe('a silent link', { concurrency: 5 }, () => {
     await chat.call('sendUserMessage', `#run ${LONG_TOOL}`);
     await conversation.untilToolStarts();
 
+    const lateChat = await rig.chat(t, conversation);
+
     // Every reason for a check: a send, a page signal, and more silence than a run allows.
     for (const stream of streams) await send(stream, `#say From ${stream.options.socket}.`);
     const sent = chat.call('sendUserMessage', '#say From the chat.');
     await sleep(5000);
-    await Promise.all([chat, ...streams].map(goOnline));
-    await sleep(35_000);
+    await Promise.all([chat, lateChat, ...streams].map(goOnline));
+    await sleep(40_000); // Past the server's keep-alive, which a careless probe would upset.
     conversation.endTool();
     await sent;
     await until(async () => (await conversation.userTexts()).length === 4);
@@ -56,13 +58,17 @@ describe('a silent link', { concurrency: 5 }, () => {
       assert.ok(seen.sockets.length > 1, 'the link was never checked');
       assert.deepEqual([seen.errors, seen.closeCodes, seen.opens], [[], [], 1]);
     }
-    const seen = await chat.until(({ runStatus }) => runStatus === 'completed');
-    assert.deepEqual(seen.statuses.slice(seen.statuses.indexOf('ready')), ['ready']);
-    assert.deepEqual([...eventsOf(seen, 'error'), ...eventsOf(seen, 'reconnecting')], []);
+    for (const tab of [chat, lateChat]) {
+      const seen = await tab.until(({ runStatus }) => runStatus === 'completed');
+      assert.deepEqual(seen.statuses.slice(seen.statuses.indexOf('ready')), ['ready']);
+      assert.deepEqual([...eventsOf(seen, 'error'), ...eventsOf(seen, 'reconnecting')], []);
+    }
     await assertEqualsReplay(t, rig, conversation, chat);
     assert.doesNotMatch(rig.server.output, /Traceback|Stack \(most recent/);
   });
+});
 
+describe('a silent link', { concurrency: 4 }, () => {
   test('that nginx keeps closing, under a path prefix, carries a whole run', async (t) => {
     const host = await startNginx(t, {
       upstream: rig.server.host,
@@ -74,13 +80,15 @@ describe('a silent link', { concurrency: 5 }, () => {
     const chat = await rig.chat(t, conversation, { host, reconnect });
     const stream = await listeningStream(t, conversation, { host, reconnect });
     await chat.call('sendUserMessage', `#run ${LONG_TOOL} #then #say Over.`);
-    await chat.call('approveTool', await untilApproval(chat));
-    await conversation.untilToolStarts();
+    const call = await untilApproval(chat);
 
+    const closes = ({ sockets }) => sockets.filter(({ closeCode }) => closeCode).length;
     // More idle closes than the retry budget holds.
-    for (const tab of [chat, stream]) {
-      await tab.until(({ sockets }) => sockets.filter(({ closeCode }) => closeCode).length >= 4);
-    }
+    for (const tab of [chat, stream]) await tab.until((seen) => closes(seen) >= 3);
+    await chat.call('approveTool', call);
+    await conversation.untilToolStarts();
+    const beforeTool = closes(await chat.read());
+    await chat.until((seen) => closes(seen) > beforeTool);
     conversation.endTool();
     const seen = await untilAnswered(chat, 'Over.');
     assert.deepEqual(lines(seen), [

@@ -107,7 +107,12 @@ class AgentServer {
   async request(method, path, body) {
     const response = await fetch(this.host + path, {
       method,
-      headers: { 'content-type': 'application/json', 'x-session-api-key': this.sessionApiKey },
+      // A kept-alive connection fails if the server closes it just as it is used again.
+      headers: {
+        connection: 'close',
+        'content-type': 'application/json',
+        'x-session-api-key': this.sessionApiKey,
+      },
       body: body && JSON.stringify(body),
     });
     if (response.ok) return response.json();
