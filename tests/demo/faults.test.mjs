@@ -14,9 +14,13 @@ for (const [fault, plainSocketSuffers] of [
     const tab = await openConsole(t);
     await tab.button('Explain how resuming works').click();
     await tab.score('Plain socket', ({ received }) => received > 0);
+    const caused = tab.page.waitForResponse(/demo\/(cut|black-hole|restart)/);
     await tab.button(fault).click();
+    await caused;
+    // Sent into the fault, so that events follow it however far the reply had come.
+    await tab.say('echo afterwards');
     await tab.timeline.getByText(/Socket ([2-9]|\d\d) open/).waitFor();
-    await tab.agentIs('completed');
+    await until(() => tab.events().filter(({ status }) => status === 'completed').length === 2);
 
     const received = tab.events().length;
     const counts = await tab.score('This library', (now) => now.received >= received);

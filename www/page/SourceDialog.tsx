@@ -1,4 +1,5 @@
 import { useRef, useState, type SyntheticEvent } from 'react';
+import { Problem } from './Problem';
 import { agentServerSource, builtInSource, type Source } from './source';
 import { describeError, fieldText } from './text';
 
@@ -60,11 +61,7 @@ export function SourceDialog({ source, onChoose }: Props) {
             The key stays in this tab’s memory. It is never stored or put in a URL, and is masked in
             the frames.
           </p>
-          {problem && (
-            <p className="notice bad" role="alert">
-              {problem}
-            </p>
-          )}
+          <Problem text={problem} />
           <div className="actions">
             <button className="primary">Connect</button>
             <button type="button" onClick={() => dialog.current?.close()}>

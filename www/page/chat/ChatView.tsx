@@ -3,6 +3,7 @@ import { FaultPanel } from '../audit/FaultPanel';
 import { Scoreboard } from '../audit/Scoreboard';
 import { FollowingList } from '../FollowingList';
 import { Inspector } from '../inspector/Inspector';
+import { Problem } from '../Problem';
 import type { Source } from '../source';
 import { describeError, SCRIPTED_NOTE } from '../text';
 import { Approval } from './Approval';
@@ -32,9 +33,7 @@ export function ChatView({ source }: { source: Source }) {
         <div className="dock">
           {/* A drop that is being mended belongs in the timeline, and needs no alarm. */}
           {chat.error && chat.status !== 'reconnecting' && (
-            <p className="notice bad" role="alert">
-              {describeError(chat.error)}
-            </p>
+            <Problem text={describeError(chat.error)} />
           )}
           {approval && <Approval key={approval.toolCallId} request={approval} chat={chat} />}
           {elicitation && (

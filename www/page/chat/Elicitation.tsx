@@ -1,5 +1,6 @@
 import type { AgentChat } from 'conversation-event-stream/react';
 import { useState, type SyntheticEvent } from 'react';
+import { Problem } from '../Problem';
 import { describeError, readable } from '../text';
 import { answerOf, fieldsOf, type Field } from './schema-fields';
 
@@ -33,11 +34,7 @@ export function Elicitation({ request: { elicitationId, message, schema }, chat 
           </label>
         ))}
       </div>
-      {problem && (
-        <p className="notice bad" role="alert">
-          {problem}
-        </p>
-      )}
+      <Problem text={problem} />
       <div className="actions">
         <button className="primary">Submit</button>
       </div>

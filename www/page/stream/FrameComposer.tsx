@@ -1,4 +1,5 @@
 import { useState, type SyntheticEvent } from 'react';
+import { Problem } from '../Problem';
 import { describeError, SCRIPTED_NOTE } from '../text';
 
 type Props = { builtIn: boolean; send: (frame: string) => void };
@@ -21,11 +22,7 @@ export function FrameComposer({ builtIn, send }: Props) {
 
   return (
     <div className="dock">
-      {problem && (
-        <p className="notice bad" role="alert">
-          {problem}
-        </p>
-      )}
+      <Problem text={problem} />
       <form className="composer" onSubmit={submit}>
         <textarea
           className="code"
