@@ -52,6 +52,8 @@ pub enum Effect<J> {
     /// Call the application. Without a value, the platform's event has to be made up.
     Notify(Callback, Option<J>),
     Fetch(u32, Request<J>),
+    /// Withdraw a request. A browser sends one again by itself if its connection drops unanswered.
+    Cancel(u32),
     /// Settle the promise that a ticket stands for.
     Settle(J, Result<J, J>),
     /// Tell the subscribers of a new snapshot.

@@ -17,6 +17,8 @@ pub const IDLE_BACKLOG: usize = 10_000;
 /// Events kept for a loop that has fallen behind.
 pub const READER_BACKLOG: usize = 100_000;
 
+/// Sends of a raw stream that are kept to be matched with their echoes.
+pub const TRACKED_SENDS: usize = 64;
 /// Event ids that are remembered at least; twice as many at most.
 pub const REMEMBERED_IDS: u32 = 50_000;
 /// Frames held while an earlier one is missing.

@@ -111,3 +111,13 @@ pub fn text_of<J: Value>(content: &J) -> J {
         .reduce(|all, text| all.concat(&J::string("\n")).concat(&text))
         .unwrap_or_else(|| J::string(""))
 }
+
+/// Whether a stored message is the echo of one that was sent without a tag.
+pub fn is_same_content<J: Value>(sent: &J, stored: &J) -> bool {
+    let first_image = |block: J| block.get("image_urls").members().next();
+    sent.length() == stored.length()
+        && text_of(sent).same(&text_of(stored))
+        && sent.members().zip(stored.members()).all(|(sent, stored)| {
+            first_image(sent).zip(first_image(stored)).is_none_or(|(a, b)| a.same(&b))
+        })
+}

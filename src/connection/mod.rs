@@ -57,6 +57,8 @@ pub struct Connection<J> {
     key_retried: bool,
     /// The protocol's handshake goes on after the socket has opened, under the same timeout.
     pub awaits_ready: bool,
+    /// The protocol wants no new socket until it calls `retry_now`.
+    pub held: bool,
     /// Takeovers in a row without progress. A huge frame on a slow link looks like silence.
     takeovers: u32,
 }
@@ -79,6 +81,7 @@ impl<J: Value> Connection<J> {
             signalled_at: None,
             key_retried: false,
             awaits_ready: false,
+            held: false,
             takeovers: 0,
         }
     }

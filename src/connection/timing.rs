@@ -64,7 +64,7 @@ impl<J: Value> Connection<J> {
             self.backoff.shorten();
         }
         match &mut self.phase {
-            Phase::Waiting { until } => {
+            Phase::Waiting { until } if !self.held => {
                 if now < *until {
                     self.backoff.refund();
                 }
@@ -86,6 +86,7 @@ impl<J: Value> Connection<J> {
 
     /// Ends the wait for the next attempt, because what made the last one fail is mended.
     pub fn retry_now(&mut self) {
+        self.held = false;
         if let Phase::Waiting { .. } = self.phase {
             self.phase = Phase::Starting;
         }
@@ -129,7 +130,7 @@ impl<J: Value> Connection<J> {
     fn phase_deadline(&self) -> Option<Millis> {
         match self.phase {
             Phase::Dialing { since, .. } => Some(since + self.settings.handshake_timeout),
-            Phase::Waiting { until } => Some(until),
+            Phase::Waiting { until } if !self.held => Some(until),
             Phase::Open { ready_by, .. } if self.awaits_ready => Some(ready_by),
             _ => None,
         }

@@ -13,6 +13,8 @@ pub struct SessionCursor {
     live_after: Option<i64>,
     /// The server's time when the stream began, while a replay of everything is sifted by it.
     began_at: Option<Millis>,
+    /// The newest event when that time was taken. Later ones are new, whatever the clock says.
+    sift_through: i64,
     greeted: bool,
     wants_socket: bool,
 }
@@ -55,11 +57,11 @@ impl SessionCursor {
                 }
                 Some(from) => self.sequence.start_after(from.clamp(-1, through.max(-1))),
                 None if self.sequence.cursor().is_some() => {}
-                None if unheard_for.is_some() => self.sequence.rewind(),
-                None => {
-                    self.sequence.start_after(through);
-                    self.live_after = Some(through);
+                None if unheard_for.is_some() => {
+                    self.sift_through = through;
+                    self.sequence.rewind();
                 }
+                None => self.live_after = Some(through),
             }
             return Novelty::Greeting;
         }
@@ -70,6 +72,10 @@ impl SessionCursor {
         if !is_snapshot(&event) || std::mem::replace(&mut self.greeted, true) {
             return Novelty::Transient;
         }
+        // Only now have the events come that were stored while the server set the socket up.
+        if let Some(through) = self.live_after {
+            self.sequence.start_after(through);
+        }
         if let (None, Some(elapsed)) = (self.sequence.cursor(), unheard_for) {
             self.began_at = event.get("timestamp").as_time().map(|at| at.saturating_sub(elapsed));
             self.start_over();
@@ -78,8 +84,8 @@ impl SessionCursor {
     }
 
     fn accept_stored<J: Value>(&mut self, seq: i64, event: &J) -> Novelty {
-        // Events stored while the server sets the socket up arrive live, below `through_seq`.
-        if self.live_after.is_some_and(|through| seq <= through) {
+        // A socket with no replay repeats nothing, even at or below its `through_seq`.
+        if self.live_after.is_some() && Some(seq) <= self.sequence.cursor() {
             return Novelty::New;
         }
         let held = self.sequence.holds(seq);
@@ -89,7 +95,10 @@ impl SessionCursor {
         if held || matches!(offer, Offer::Known | Offer::EarlyAgain) {
             return Novelty::Old;
         }
-        if self.began_at.is_some() && event.get("timestamp").as_time() < self.began_at {
+        if seq <= self.sift_through
+            && self.began_at.is_some()
+            && event.get("timestamp").as_time() < self.began_at
+        {
             return Novelty::Old;
         }
         self.began_at = None;

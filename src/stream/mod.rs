@@ -1,5 +1,6 @@
 //! `ConversationEventStream`: raw frames and lifecycle callbacks on the connection machine.
 
+mod receipts;
 mod resume;
 mod state;
 
@@ -15,6 +16,7 @@ use crate::{
     protocol::{self, Novelty},
     value::Value,
 };
+use receipts::Receipts;
 use resume::Resume;
 use std::{collections::VecDeque, mem};
 
@@ -26,8 +28,7 @@ pub struct Stream<J> {
     base: String,
     on_agent_server: bool,
     resume: Option<Resume<J>>,
-    /// Sends on this socket that the server has neither echoed nor refused.
-    unconfirmed: u32,
+    receipts: Receipts<J>,
     /// This socket took over unnoticed, so its greeting stays unnoticed too.
     hide_greeting: bool,
 }
@@ -42,7 +43,7 @@ impl<J: Value> Stream<J> {
             base: String::new(),
             on_agent_server: false,
             resume: None,
-            unconfirmed: 0,
+            receipts: Receipts::default(),
             hide_greeting: false,
         }
     }
@@ -62,7 +63,7 @@ impl<J: Value> Stream<J> {
     pub fn stop(&mut self) {
         self.link.stop();
         self.resume = None;
-        self.unconfirmed = 0;
+        self.receipts = Receipts::default();
         self.withdraw(|callback| !matches!(callback, Callback::Error | Callback::Close));
         self.state.is_connected = false;
         self.state.is_reconnecting = false;
@@ -75,7 +76,7 @@ impl<J: Value> Stream<J> {
             return;
         }
         self.link.start();
-        self.unconfirmed = 0;
+        self.receipts = Receipts::default();
         self.withdraw(|callback| matches!(callback, Callback::StateChange | Callback::Open));
         self.state =
             State { is_connected: false, is_reconnecting: true, attempt_count: 0, error: None };
@@ -102,7 +103,7 @@ impl<J: Value> Stream<J> {
     pub fn handle_sent(&mut self, data: &J, bytes: u32) {
         // A repeated auth frame is the one thing that the server ignores.
         if self.on_agent_server && !(bytes < 1024 && data.contains("session_api_key")) {
-            self.unconfirmed += 1;
+            self.receipts.expect(data);
             self.link.expect_reply(bytes);
         }
     }
@@ -144,7 +145,7 @@ impl<J: Value> Stream<J> {
     }
 
     fn lost(&mut self, Loss { mut error, event, was_open }: Loss<J>) {
-        let unconfirmed = mem::take(&mut self.unconfirmed);
+        let unconfirmed = mem::take(&mut self.receipts).missing();
         let orderly = error.is_none() && event.is_some();
         // A final error matters more, and implies that nothing was accepted.
         if unconfirmed > 0 && !orderly && error.as_ref().is_none_or(|error| error.code.retryable())
@@ -172,7 +173,7 @@ impl<J: Value> Stream<J> {
         for frame in frames {
             read.push(self.read(frame));
         }
-        if dead || self.unconfirmed > 0 {
+        if dead || self.receipts.missing() > 0 {
             self.lost(Loss { error: Some(Error::dead_link()), event: None, was_open: true });
             self.state.is_reconnecting = true;
             self.state.attempt_count = 1;
@@ -204,8 +205,8 @@ impl<J: Value> Stream<J> {
             }
             self.update_checks();
         }
-        if self.unconfirmed > 0 && novelty != Novelty::Old && is_receipt(&frame.data) {
-            self.unconfirmed -= 1;
+        if novelty != Novelty::Old {
+            self.receipts.read(&frame.data);
         }
         (frame, parsed, novelty)
     }
@@ -258,14 +259,6 @@ impl<J: Value> Stream<J> {
         }
         None
     }
-}
-
-/// Whether a frame is the echo of a user's message, or the refusal of one. It looks at the text,
-/// because a stream without `resume` parses nothing; inside a JSON string the quotes are escaped.
-fn is_receipt<J: Value>(text: &J) -> bool {
-    (text.contains(r#""source":"user""#) && text.contains(r#""kind":"MessageEvent""#))
-        || text.contains(r#""kind":"ServerErrorEvent""#)
-        || text.contains(r#"{"type":"error""#)
 }
 
 impl<J: Value> Client<J> for Stream<J> {

@@ -120,6 +120,7 @@ pub fn fetch(driver: &Driver, request_id: u32, request: Request<Js>) {
     let driver_id = driver.id;
     let then = move |response: Result<Js, Failure>, key: &Js| {
         let Some(driver) = registry::find(driver_id) else { return };
+        driver.take_request(request_id);
         driver.sync();
         if key.exists() {
             driver.link().key = key.clone();
@@ -144,7 +145,11 @@ pub fn fetch(driver: &Driver, request_id: u32, request: Request<Js>) {
         options
     };
     match target {
-        Ok((url, id)) => http::fetch(&options, "sessionApiKey", url, &id, request, Box::new(then)),
+        Ok((url, id)) => {
+            let controller =
+                http::fetch(&options, "sessionApiKey", (url, id), request, Box::new(then));
+            driver.requests.borrow_mut().push((request_id, controller));
+        }
         Err(error) => then(Err(Failure::Unsent(error)), &Js::undefined()),
     }
 }

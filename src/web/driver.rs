@@ -41,6 +41,8 @@ pub struct Driver {
     /// Undefined while nothing but a call can wake the driver, so that the slot can be collected.
     slot: RefCell<Js>,
     pub sockets: RefCell<Vec<Socket>>,
+    /// The `AbortController` of each request under way.
+    pub requests: RefCell<Vec<(u32, Js)>>,
     clock: Clock,
     page: RefCell<Option<PageListener>>,
     depth: Cell<u32>,
@@ -62,6 +64,7 @@ impl Driver {
             machine: RefCell::new(machine),
             slot: RefCell::new(slot.clone()),
             sockets: RefCell::default(),
+            requests: RefCell::default(),
             clock: Clock::default(),
             page: RefCell::default(),
             depth: Cell::new(0),
@@ -104,6 +107,12 @@ impl Driver {
 
     pub fn is_stopped(&self) -> bool {
         self.link().is_stopped()
+    }
+
+    pub fn take_request(&self, id: u32) -> Option<Js> {
+        let mut requests = self.requests.borrow_mut();
+        let index = requests.iter().position(|(request, _)| *request == id)?;
+        Some(requests.remove(index).1)
     }
 
     pub fn is_nested(&self) -> bool {
@@ -205,6 +214,9 @@ impl Driver {
             Effect::Release(socket, farewell) => self.release(socket, farewell),
             Effect::Notify(callback, value) => stream::notify(&self.slot(), callback, value),
             Effect::Fetch(id, request) => agent::fetch(self, id, request),
+            Effect::Cancel(id) => {
+                drop(self.take_request(id).map(|request| request.invoke("abort", &[])))
+            }
             Effect::Settle(ticket, outcome) => http::settle(&ticket, outcome),
             Effect::Publish(snapshot) => agent::publish(self, &snapshot),
         }

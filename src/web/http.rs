@@ -11,26 +11,32 @@ use crate::{
     protocol::rest::{Failure, Request, Route},
     value::Value,
 };
+use gloo_timers::callback::Timeout;
 use wasm_bindgen::prelude::*;
-use web_sys::AbortSignal;
 
 const DEFAULT_TIMEOUT: u32 = 60_000;
 
 /// Takes the response's body, and the key that was used.
 pub type Then = Box<dyn FnOnce(Result<Js, Failure>, &Js)>;
 
-/// `url` is the server's address, and `key_name` the option that holds the key.
+/// `url` is the server's address, `id` the conversation's, and `key_name` the key's option.
+/// Returns the request's `AbortController`.
 pub fn fetch(
     options: &Js,
     key_name: &'static str,
-    url: Url,
-    id: &Js,
+    (url, id): (Url, Js),
     request: Request<Js>,
     then: Then,
-) {
-    url.point_at_rest(id, request.route.path());
+) -> Js {
+    let (Ok(controller) | Err(controller)) = Js::global("AbortController").construct(&[]);
+    let (signal, expiring) = (controller.get("signal"), controller.clone());
     let timeout = request.timeout.min(options::MAX_DELAY) as u32;
-    let signal = Js(AbortSignal::timeout_with_u32(timeout).into());
+    let timer = Timeout::new(timeout, move || drop(expiring.invoke("abort", &[])));
+    let then: Then = Box::new(move |result, key| {
+        drop(timer);
+        then(result, key);
+    });
+    url.point_at_rest(&id, request.route.path());
     let same_signal = signal.clone();
     let with_key = move |key: Result<Js, Error>| {
         let started = key.and_then(|key| Ok((start(&url, &request, &key, &same_signal)?, key)));
@@ -42,12 +48,15 @@ pub fn fetch(
         }
     };
     options::with_key(options, key_name, &signal, Box::new(with_key));
+    controller
 }
 
 fn start(url: &Url, request: &Request<Js>, key: &Js, signal: &Js) -> Result<Js, Error> {
     let (init, headers) = (Js::object(), Js::object());
     if request.route == Route::Search {
         url.add_query("options", &request.data)?;
+        // On a POST this would only make Chromium repeat the CORS preflight.
+        init.put("cache", &Js::string("no-store"));
     } else {
         let body = request.data.stringify().map_err(|thrown| not_json(&thrown))?;
         init.put("method", &Js::string("POST"));
@@ -61,7 +70,6 @@ fn start(url: &Url, request: &Request<Js>, key: &Js, signal: &Js) -> Result<Js, 
         headers.put("X-Session-API-Key", key);
     }
     init.put("headers", &headers);
-    init.put("cache", &Js::string("no-store"));
     // A redirect would carry the key's header to wherever it points.
     init.put("redirect", &Js::string("error"));
     init.put("signal", signal);
@@ -75,13 +83,8 @@ pub fn not_json(thrown: &Js) -> Error {
 }
 
 fn no_answer(thrown: &Js) -> Failure {
-    // A timeout while the body is read is an `AbortError`; nothing else aborts these requests.
-    let name = thrown.get("name");
-    if name.is("TimeoutError") || name.is("AbortError") {
-        Failure::TimedOut
-    } else {
-        Failure::Unreachable
-    }
+    // The only other cause of an abort is a withdrawal, whose outcome is ignored.
+    if thrown.field_is("name", "AbortError") { Failure::TimedOut } else { Failure::Unreachable }
 }
 
 fn receive(response: Result<Js, Js>, key: Js, then: Then) {
@@ -144,6 +147,7 @@ pub fn rest_request(
     let then = move |result: Result<Js, Failure>, key: &Js| {
         settle(&Js(ticket), result.map_err(|failure| Js::from_error(&failure.into_error(), key)));
     };
-    fetch(&options, "apiKey", url, &id, Request { route, data: Js(data), timeout }, Box::new(then));
+    let request = Request { route, data: Js(data), timeout };
+    fetch(&options, "apiKey", (url, id), request, Box::new(then));
     Ok(())
 }

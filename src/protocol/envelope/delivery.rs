@@ -23,6 +23,8 @@ const OUTLIVED: Millis = 1_000;
 const UNCONFIRMED_AFTER: Millis = 5_000;
 /// With `ack`, long enough for a dead link to be replaced and the command to be sent again.
 const UNACKNOWLEDGED_AFTER: Millis = 30_000;
+/// An answer that came too late has no effect, so even its promise cannot wait for ever.
+const LONGEST_TOOL: Millis = 900_000;
 
 impl<J: Value> Envelope<J> {
     pub(super) fn send_commands(&mut self, chat: &mut Chat<J>, socket: SocketId) {
@@ -95,11 +97,16 @@ impl<J: Value> Envelope<J> {
     /// The oldest command that time alone can put in doubt, and when. Without `ack`, silence after
     /// an approval is only a tool at work.
     pub(super) fn overdue_at(&self, chat: &Chat<J>) -> Option<(usize, Millis)> {
-        let mut entries = chat.outbox.iter().enumerate();
-        let (index, entry) =
-            entries.find(|(_, entry)| self.features.ack || entry.command.content().is_some())?;
+        let urgent =
+            chat.find_entry(|entry| self.features.ack || entry.command.answers().is_none());
+        let index = urgent.unwrap_or(0);
+        let entry = chat.outbox.get(index)?;
         let Progress::Sent(at) = entry.progress else { return None };
-        let patience = if self.features.ack { UNACKNOWLEDGED_AFTER } else { UNCONFIRMED_AFTER };
+        let patience = match (self.features.ack, urgent) {
+            (true, _) => UNACKNOWLEDGED_AFTER,
+            (_, Some(_)) => UNCONFIRMED_AFTER,
+            (_, None) => LONGEST_TOOL,
+        };
         Some((index, at + patience + crate::upload_time(entry.bytes)))
     }
 }

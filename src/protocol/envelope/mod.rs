@@ -47,6 +47,7 @@ pub struct Envelope<J> {
     ready: bool,
     sequence: Sequence<J>,
     asked_after: Option<i64>,
+    replayed_through: Option<i64>,
     /// The last event from before `connect()`, until it has come.
     history_through: Option<i64>,
     history_stalls_at: Option<Millis>,
@@ -65,6 +66,7 @@ impl<J: Value> Envelope<J> {
             ready: false,
             sequence: Sequence::default(),
             asked_after: None,
+            replayed_through: None,
             history_through: None,
             history_stalls_at: None,
             last_seq: None,
@@ -94,7 +96,7 @@ impl<J: Value> Envelope<J> {
         }
 
         let (first, through) = (!chat.was_ready, frame.integer("throughSeq"));
-        self.reconnected = !first;
+        (self.reconnected, self.replayed_through) = (!first, through);
         // A log that is shorter than what was read of it is another log.
         let shrank = self.features.resume && through.is_some() && through < self.asked_after;
         if (self.features.resume && first) || shrank {
@@ -149,7 +151,9 @@ impl<J: Value> Envelope<J> {
     fn apply(&mut self, chat: &mut Chat<J>, seq: Option<i64>, event: J) {
         let history = self.history_through.zip(seq);
         chat.in_history = history.is_some_and(|(through, seq)| seq <= through);
-        if !self.features.ack && !chat.in_history {
+        // A replayed event is older than any command on this socket.
+        let is_replayed = seq.is_some() && seq <= self.replayed_through;
+        if !self.features.ack && !is_replayed {
             self.infer_arrivals(chat, &event);
         }
         if events::apply(chat, event).is_none() {

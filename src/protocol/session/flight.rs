@@ -32,14 +32,15 @@ pub struct Flight<J> {
 impl<J: Value> Flight<J> {
     /// Over REST a message is only stored. Over the socket it also starts a run.
     pub fn launch(chat: &mut Chat<J>, index: usize, over_socket: bool) -> Option<Self> {
-        let socket = chat.link.open_socket()?;
+        let socket = chat.link.open_socket().filter(|_| over_socket);
         let entry = chat.outbox.get(index)?;
         let (id, content) = (entry.command.id().clone(), entry.command.content()?.clone());
         let timeout = rest::WRITE_TIMEOUT + crate::upload_time(entry.bytes);
         chat.link.expect_reply(entry.bytes);
         chat.set_progress(index, Progress::Sent(chat.now()));
-        let body = Body::Message { role: "user", content: &content, name: &id, run: over_socket };
-        let stage = if over_socket {
+        let body =
+            Body::Message { role: "user", content: &content, name: &id, run: socket.is_some() };
+        let stage = if let Some(socket) = socket {
             chat.effects.push_back(Effect::Send(socket, J::from_data(&body)));
             Stage::Written
         } else {
@@ -62,6 +63,7 @@ impl<J: Value> Flight<J> {
                 let starts = run.status != Execution::Running;
                 run.expected_until = starts.then_some(chat.now() + RUN_START);
             }
+            (None, Stage::Posted(request)) => chat.effects.push_back(Effect::Cancel(request)),
             (None, _) => {}
             // The server has changed the content, so the log's own row stands for the message.
             (_, Stage::Accepted) if view_is_fresh => {

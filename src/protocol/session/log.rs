@@ -5,7 +5,7 @@ use crate::{
     Millis,
     agent::{
         chat::Chat,
-        command::text_of,
+        command::{is_same_content, text_of},
         event::Event,
         outbox::Progress,
         requests::Subject,
@@ -46,7 +46,7 @@ impl<J: Value> Log<J> {
         let kind = event.get("kind");
         if kind.is("ConversationStateUpdateEvent") {
             if event.field_is("key", "execution_status") {
-                return self.run.handle_status(chat, &event);
+                return self.run.handle_status(chat, &event, &event.get("value"));
             }
             chat.emit_unseen(Event::ServerEvent { kind, raw: event });
             return;
@@ -184,16 +184,6 @@ fn result<J: Value>(chat: &mut Chat<J>, event: &J, state: ToolState, ok: bool, r
     } else {
         chat.emit_unseen(Event::ServerEvent { kind: event.get("kind"), raw: event.clone() });
     }
-}
-
-/// REST drops a message's tag, so its echo is known by its content.
-fn is_same_content<J: Value>(sent: &J, stored: &J) -> bool {
-    let first_image = |block: J| block.get("image_urls").members().next();
-    sent.length() == stored.length()
-        && text_of(sent).same(&text_of(stored))
-        && sent.members().zip(stored.members()).all(|(sent, stored)| {
-            first_image(sent).zip(first_image(stored)).is_none_or(|(a, b)| a.same(&b))
-        })
 }
 
 fn tools<J: Value>(listed: &J, name_field: &'static str) -> J {

@@ -4,19 +4,17 @@ mod actions;
 mod drafts;
 mod flight;
 mod log;
+mod paging;
 mod plan;
 mod reader;
 mod run;
 
-use super::{
-    SESSION_PROBE, auth_frame, is_probe_answer, is_running, is_snapshot,
-    rest::{self, Body, Failure, Route},
-};
+use super::{SESSION_PROBE, auth_frame, is_probe_answer, is_running, is_snapshot, rest::Failure};
 use crate::{
     Millis,
     agent::{Protocol, chat::Chat, event::Event},
     client::Replay,
-    connection::{Checks, Signal},
+    connection::Checks,
     earliest,
     error::{Code, Error},
     limits,
@@ -30,8 +28,6 @@ use std::mem;
 
 /// A socket that opens while a tool runs is mute until the tool ends. REST is asked meanwhile.
 const MUTE_AFTER: Millis = 200;
-const MUTE_POLL: Millis = 5_000;
-const READ_TIMEOUT: Millis = 5_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Socket {
@@ -62,12 +58,15 @@ pub struct Session<J> {
     began_at_seq: i64,
     /// The page request under way, and where it starts.
     read: Option<(u32, Option<(i64, J)>)>,
+    read_began: Millis,
     slow_reads: u32,
+    /// Whether the last page request was answered.
+    polls_well: bool,
     /// A command waits for a fresh view.
     wants_view: bool,
     rest: Rest,
-    /// The socket closed on an event over 4 MiB; whether that is certainly the next one.
-    oversized: Option<bool>,
+    /// The socket closed on an event over 4 MiB; the cursor just before it, where that is certain.
+    oversized: Option<Option<i64>>,
     /// It did so with no stored event left to blame.
     oversized_snapshot: bool,
 }
@@ -82,7 +81,9 @@ impl<J: Value> Default for Session<J> {
             caught_up: false,
             began_at_seq: -1,
             read: None,
+            read_began: 0,
             slow_reads: 0,
+            polls_well: false,
             wants_view: false,
             rest: Rest::Unasked,
             oversized: None,
@@ -107,8 +108,10 @@ impl<J: Value> Session<J> {
 
     fn handle_sync(&mut self, chat: &mut Chat<J>, frame: &J) {
         let through = frame.integer("through_seq").unwrap_or(-1);
+        // REST may have moved the cursor since this socket was dialled.
+        self.began_at_seq = frame.integer("from_seq").unwrap_or(-1);
         // The server accepts a cursor beyond its log in silence.
-        if frame.integer("from_seq").is_some_and(|from| from > through) {
+        if self.began_at_seq > through {
             self.reader.start_over(chat);
             (self.socket, self.caught_up) = (Socket::Closed, false);
             return chat.link.replace();
@@ -140,6 +143,7 @@ impl<J: Value> Session<J> {
             log.take_tools(chat, &event);
             self.oversized_snapshot = false;
             self.end_replay(chat, true);
+            self.reader.log.run.mend_status(chat, &event);
             let running = is_running(&event) == Some(true);
             self.reader.log.run.handle_snapshot(chat, running, on_connect);
         }
@@ -194,68 +198,6 @@ impl<J: Value> Session<J> {
         }
         kind.is_string().then_some(())
     }
-
-    fn start_read(&mut self, chat: &mut Chat<J>) {
-        let body = Body::Page { page_id: self.reader.last_id() };
-        let timeout = READ_TIMEOUT << (self.slow_reads + 3 * u32::from(self.oversized.is_some()));
-        let request = rest::request(chat, Route::Search, &body, timeout);
-        self.read = Some((request, self.reader.page_start()));
-    }
-
-    fn handle_page(&mut self, chat: &mut Chat<J>, is_last: bool, brought_news: bool) {
-        (self.actions.rest_works, self.slow_reads) = (true, 0);
-        if let Socket::Mute { read_at, first_read } = &mut self.socket {
-            *read_at = Some(chat.now() + if is_last { MUTE_POLL } else { 0 });
-            // The tool has ended, so a socket that is alive would have spoken.
-            if brought_news && !*first_read {
-                chat.link.handle_signal(Signal::Moved);
-            }
-            *first_read &= !is_last;
-        }
-        if !is_last {
-            return;
-        }
-        self.rest = Rest::Answered;
-        if self.oversized.take().is_some() {
-            chat.link.retry_now();
-        }
-        if self.socket != Socket::Closed {
-            self.catch_up(chat);
-        }
-    }
-
-    fn handle_no_page(&mut self, chat: &mut Chat<J>, failure: Failure) {
-        let passing = failure.is_passing();
-        self.slow_reads = (self.slow_reads + u32::from(passing)).min(4);
-        if let Socket::Mute { read_at, .. } = &mut self.socket {
-            *read_at = (self.actions.rest_works || passing).then(|| chat.now() + MUTE_POLL);
-        }
-        if let Some(is_next) = self.oversized.take() {
-            if is_next {
-                self.reader.step_over(chat);
-                chat.link.progress();
-            }
-            chat.link.retry_now();
-        } else if !self.actions.rest_works && !passing {
-            self.rest = Rest::Blocked { socket_spoke: false };
-            if !chat.outbox.is_empty() {
-                chat.link.probe();
-            }
-        } else if self.wants_view {
-            self.actions.handle_setback(chat, &mut self.reader.log.run, failure);
-        }
-    }
-
-    fn note_oversize(&mut self, chat: &mut Chat<J>) {
-        // The server drops what it had queued, so only a replay that brought nothing pins it down.
-        let stuck = self.reader.cursor() == self.began_at_seq;
-        let is_next = stuck && matches!(self.socket, Socket::Replaying { .. });
-        if stuck && !is_next && !self.greeted && mem::replace(&mut self.oversized_snapshot, true) {
-            let message = "The conversation's state is over 4 MiB, which the socket cannot carry";
-            return chat.link.fail(Error::new(Code::TooLarge, message));
-        }
-        self.oversized = Some(is_next);
-    }
 }
 
 impl<J: Value> Protocol<J> for Session<J> {
@@ -304,7 +246,11 @@ impl<J: Value> Protocol<J> for Session<J> {
         if reason.is("frame_too_large") {
             self.note_oversize(chat);
         }
+        chat.link.held = self.is_polling(chat) && chat.link.open_socket().is_none();
         (self.socket, self.greeted, self.caught_up) = (Socket::Closed, false, false);
+        if chat.link.held {
+            self.socket = Socket::Mute { read_at: Some(chat.now()), first_read: true };
+        }
         // A request that began on the old network may never end.
         if self.oversized.is_none() {
             self.read = None;
@@ -329,9 +275,9 @@ impl<J: Value> Protocol<J> for Session<J> {
     }
 
     fn advance(&mut self, chat: &mut Chat<J>) {
-        let run = &mut self.reader.log.run;
-        let idle = self.caught_up && run.status != Execution::Running;
-        chat.link.checks = Checks { after_send: true, unprompted: true, probe: true, idle };
+        let idle = self.caught_up && self.reader.log.run.status != Execution::Running;
+        let listens = !self.is_polling(chat);
+        chat.link.checks = Checks { after_send: listens, unprompted: listens, probe: true, idle };
 
         let view = match self.rest {
             Rest::Answered => View::Fresh,

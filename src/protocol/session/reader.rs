@@ -96,6 +96,8 @@ impl<J: Value> Reader<J> {
         };
         self.last = Some((seq, id.clone()));
         if self.fetched.iter().any(|fetched| fetched.same(&id)) {
+            // It has come under two numbers, so REST has left an event out.
+            self.log.run.unsure = true;
             return;
         }
         if self.fetched.len() == RECENT_IDS || !by_rest {
@@ -120,8 +122,13 @@ impl<J: Value> Reader<J> {
         if let Some((_, id)) = &from {
             items.members().next().filter(|first| first.get("id").same(id))?;
         }
-        for (seq, event) in (from.map_or(0, |(seq, _)| seq)..).zip(items.members()) {
+        let mut seq = from.map_or(0, |(seq, _)| seq);
+        for event in items.members() {
+            let id = event.get("id");
             self.offer(chat, seq, event, true);
+            // The socket may have come further meanwhile, and its numbers are the true ones.
+            seq = self.last.as_ref().filter(|(_, last)| last.same(&id)).map_or(seq, |(at, _)| *at)
+                + 1;
         }
         let is_last = !page.get("next_page_id").is_string();
         (is_last || items.length() > 1).then_some(is_last)

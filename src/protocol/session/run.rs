@@ -30,6 +30,10 @@ pub enum Execution {
 pub struct Run<J> {
     pub status: Execution,
     pub drafts: Drafts<J>,
+    /// The server's time of the last status update.
+    status_time: J,
+    /// Counts the status updates.
+    pub updates: u32,
     /// Between `run-started` and the terminal `run-finished`.
     in_run: bool,
     /// Snapshots still to come before the server's task for the run is known to be over. Until
@@ -54,6 +58,8 @@ impl<J: Value> Default for Run<J> {
         Self {
             status: Execution::Idle,
             drafts: Drafts::default(),
+            status_time: J::undefined(),
+            updates: 0,
             in_run: false,
             snapshots_due: 1,
             raised: false,
@@ -106,8 +112,15 @@ impl<J: Value> Run<J> {
         }
     }
 
-    pub fn handle_status(&mut self, chat: &mut Chat<J>, event: &J) {
-        let value = event.get("value");
+    /// Where an event is missing it may be a status update, and a later snapshot knows better.
+    pub fn mend_status(&mut self, chat: &mut Chat<J>, snapshot: &J) {
+        let is_later = snapshot.get("timestamp").as_time() > self.status_time.as_time();
+        if self.unsure && is_later {
+            self.handle_status(chat, snapshot, &snapshot.get("value").get("execution_status"));
+        }
+    }
+
+    pub fn handle_status(&mut self, chat: &mut Chat<J>, event: &J, value: &J) {
         let states = [
             ("running", Execution::Running),
             ("finished", Execution::Finished),
@@ -118,10 +131,15 @@ impl<J: Value> Run<J> {
             ("stuck", Execution::Failed),
         ];
         let Some(&(_, status)) = states.iter().find(|(name, _)| value.is(name)) else { return };
+        self.status_time = event.get("timestamp");
+        if status == self.status && event.field_is("key", "full_state") {
+            return;
+        }
         if matches!(status, Execution::Running | Execution::Idle) {
             self.conclude(chat);
         }
         self.status = status;
+        self.updates += 1;
         self.expected_until = None;
         self.wanted &= status == Execution::Idle;
         self.raised = false;

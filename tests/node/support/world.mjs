@@ -20,8 +20,6 @@ class World {
   server = null;
   #cleanups = [];
   #restores = [];
-  /** The timers behind `AbortSignal.timeout`, which are the platform's and not a client's. */
-  #requestTimers = new Map();
 
   constructor() {
     const createSocket = (url) => this.createSocket(url);
@@ -41,26 +39,11 @@ class World {
         return createSocket(url);
       },
     });
-    this.replace(AbortSignal, { timeout: (ms) => this.#timeoutSignal(ms) });
     process.setUncaughtExceptionCaptureCallback((error) => this.uncaught.push(error));
   }
 
-  #timeoutSignal(ms) {
-    const controller = new AbortController();
-    const expire = () => controller.abort(new DOMException('timed out', 'TimeoutError'));
-    this.#requestTimers.set(controller.signal, setTimeout(expire, ms));
-    return controller.signal;
-  }
-
   async #fetch(input, init) {
-    try {
-      return await this.server.fetch(new URL(input), {
-        ...init,
-        headers: new Headers(init.headers),
-      });
-    } finally {
-      clearTimeout(this.#requestTimers.get(init.signal));
-    }
+    return this.server.fetch(new URL(input), { ...init, headers: new Headers(init.headers) });
   }
 
   /** Sets properties of a shared object until the world ends. */
@@ -142,7 +125,6 @@ class World {
   async stopClients() {
     for (const cleanup of this.#cleanups.splice(0)) cleanup();
     await this.pass();
-    for (const timer of this.#requestTimers.values()) clearTimeout(timer);
   }
 
   restore() {

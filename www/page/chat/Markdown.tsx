@@ -4,6 +4,8 @@ import remarkGfm from 'remark-gfm';
 
 /** A draft is parsed anew as it grows, which past this length would stall the page. */
 const MAX_MARKDOWN_CHARS = 50_000;
+/** So would quotes or lists nested this deep, whose cost grows with the square. */
+const DEEP_NESTING = /^(?:[ \t]*(?:>|[-+*] |\d+[.)] )){40}/m;
 const PLUGINS = [remarkGfm];
 
 // react-markdown shows HTML as text. Links and images are the two ways out that remain.
@@ -18,7 +20,7 @@ export function Markdown({ text }: { text: string }) {
   const plain = <p className="verbatim">{shown}</p>;
   return (
     <div className="markdown">
-      {shown.length > MAX_MARKDOWN_CHARS ? (
+      {shown.length > MAX_MARKDOWN_CHARS || DEEP_NESTING.test(shown) ? (
         plain
       ) : (
         <Fallback to={plain}>

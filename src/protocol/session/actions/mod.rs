@@ -1,5 +1,7 @@
 //! Carries out the plan over REST, one request at a time, and settles the commands.
 
+mod writes;
+
 use super::{
     flight::Flight,
     plan::{Step, next_step},
@@ -8,14 +10,14 @@ use super::{
 use crate::{
     Millis,
     agent::{chat::Chat, command::Command, outbox::Progress},
+    client::Effect,
     earliest,
     error::{Code, Error},
-    protocol::rest::{self, Body, Failure, Route, WRITE_TIMEOUT},
+    protocol::rest::{Failure, WRITE_TIMEOUT},
     value::Value,
 };
+use writes::{Pending, Write};
 
-/// How long a run that may have been started is given to show, before the next try.
-const DOUBTFUL_RUN: Millis = 2_000;
 const RETRY_DELAY: Millis = 250;
 const MAX_TRIES: u32 = 4;
 
@@ -30,19 +32,12 @@ pub enum View {
     SocketOnly,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Write {
-    Accept,
-    Reject,
-    Run,
-    Interrupt,
-}
-
 pub struct Actions<J> {
     pub rest_works: bool,
     pub flight: Option<Flight<J>>,
-    /// The request under way, and the id of the command that it serves.
-    write: Option<(u32, Write, J)>,
+    /// How long the last read of the log took.
+    pub read_time: Millis,
+    pending: Option<Pending<J>>,
     /// The abort in the outbox has stopped whatever ran.
     interrupted: bool,
     /// An approval was sent, and the log does not show its effect yet.
@@ -56,7 +51,8 @@ impl<J> Default for Actions<J> {
         Self {
             rest_works: false,
             flight: None,
-            write: None,
+            read_time: 0,
+            pending: None,
             interrupted: false,
             accepted: false,
             failures: 0,
@@ -70,30 +66,14 @@ fn find_abort<J: Value>(chat: &Chat<J>) -> Option<usize> {
 }
 
 impl<J: Value> Actions<J> {
-    pub fn is_writing(&self) -> bool {
-        self.write.is_some()
-    }
-
-    fn start(&mut self, chat: &mut Chat<J>, write: Write, index: usize, reason: Option<&J>) {
-        let (route, body) = match write {
-            Write::Accept => (Route::Respond, Body::Decision { accept: true, reason }),
-            Write::Reject => (Route::Respond, Body::Decision { accept: false, reason }),
-            Write::Run => (Route::Run, Body::Empty {}),
-            Write::Interrupt => (Route::Interrupt, Body::Empty {}),
-        };
-        let id = chat.outbox.get_mut(index).map_or_else(J::undefined, |entry| {
-            entry.tries += u32::from(entry.command.content().is_none());
-            entry.command.id().clone()
-        });
-        self.write = Some((rest::request(chat, route, &body, WRITE_TIMEOUT), write, id));
-        chat.link.expect_reply(0);
-    }
-
     /// Takes the next step. True where that needs a fresh view first.
     pub fn advance(&mut self, chat: &mut Chat<J>, run: &mut Run<J>, view: View) -> bool {
         self.tidy(chat, run, view);
-        if self.write.is_some() || self.paused_until.is_some() {
+        if self.is_writing() || self.paused_until.is_some() {
             return false;
+        }
+        if self.pending.is_some() {
+            return true;
         }
         if let Some(index) = find_abort(chat) {
             return self.abort(chat, run, index, view);
@@ -124,6 +104,7 @@ impl<J: Value> Actions<J> {
                 run.expected_until = Some(chat.now() + WRITE_TIMEOUT + RUN_START);
                 self.start(
                     chat,
+                    run,
                     if self.accepted { Write::Accept } else { Write::Run },
                     index,
                     None,
@@ -137,6 +118,12 @@ impl<J: Value> Actions<J> {
     fn tidy(&mut self, chat: &mut Chat<J>, run: &mut Run<J>, view: View) {
         let now = chat.now();
         self.paused_until.take_if(|at| *at <= now);
+        if let Some(pending) = self.pending.take_if(|pending| pending.shows_in(run)) {
+            pending.request.inspect(|request| chat.effects.push_back(Effect::Cancel(*request)));
+            self.handle_written(chat, run, &pending);
+        } else if view == View::Fresh && !self.is_writing() && self.pending.is_some() {
+            self.give_up(chat, run, &Error::unconfirmed());
+        }
         self.accepted &= run.expected_until.is_some();
         if run.expected_until.take_if(|at| *at <= now).is_some() && self.accepted {
             chat.requests.set_all_answered(false);
@@ -164,7 +151,7 @@ impl<J: Value> Actions<J> {
     fn abort(&mut self, chat: &mut Chat<J>, run: &mut Run<J>, index: usize, view: View) -> bool {
         if !self.interrupted {
             run.wanted = false;
-            self.start(chat, Write::Interrupt, index, None);
+            self.start(chat, run, Write::Interrupt, index, None);
         } else if view != View::Fresh {
             return true;
         } else if run.status == Execution::Waiting {
@@ -189,13 +176,19 @@ impl<J: Value> Actions<J> {
         };
         chat.requests.set_all_answered(true);
         chat.touch();
-        self.start(chat, Write::Reject, index, reason.as_ref());
+        self.start(chat, run, Write::Reject, index, reason.as_ref());
     }
 
     /// Fails whatever is waiting for REST.
     fn give_up(&mut self, chat: &mut Chat<J>, run: &mut Run<J>, error: &Error) {
         (self.failures, self.interrupted) = (0, false);
-        if let Some(index) = find_abort(chat) {
+        if let Some(pending) = self.pending.take() {
+            // A decision is never repeated.
+            self.undo(chat, run, pending.write, pending.request.is_none());
+            run.wanted &= pending.write != Write::Reject;
+            let error = if pending.request.is_none() { &Error::unconfirmed() } else { error };
+            chat.fail(chat.index_of(&pending.id), error);
+        } else if let Some(index) = find_abort(chat) {
             chat.fail(index, error);
         } else if let Some(index) = chat.find_entry(|entry| entry.progress != Progress::Stored) {
             let was_sent = chat.outbox.get(index).is_some_and(|entry| entry.tries > 0);
@@ -217,82 +210,6 @@ impl<J: Value> Actions<J> {
             self.paused_until = Some(chat.now() + (RETRY_DELAY << self.failures));
         } else {
             self.give_up(chat, run, &failure.into_error());
-        }
-    }
-
-    pub fn handle_response(
-        &mut self,
-        chat: &mut Chat<J>,
-        run: &mut Run<J>,
-        request: u32,
-        response: Result<J, Failure>,
-    ) {
-        self.rest_works |= response.is_ok();
-        let Some((_, write, id)) = self.write.take_if(|(id, ..)| *id == request) else {
-            if let Some(flight) = &mut self.flight {
-                flight.handle_response(chat, request, response);
-            }
-            return;
-        };
-        let index = chat.index_of(&id);
-        let is_answer =
-            chat.outbox.get(index).is_some_and(|entry| entry.command.answers().is_some());
-        let in_doubt = is_answer && response.as_ref().is_err_and(Failure::is_ambiguous);
-        let shows_in_log = in_doubt && run.status != Execution::Waiting;
-        let Some(failure) = response.err().filter(|_| !shows_in_log) else {
-            return self.handle_written(chat, run, write, index, is_answer);
-        };
-        self.undo(chat, run, write, &failure);
-        if self.rest_works && !is_answer {
-            return self.handle_setback(chat, run, failure);
-        }
-        // A decision is never repeated.
-        run.wanted &= write != Write::Reject;
-        chat.fail(index, &if in_doubt { Error::unconfirmed() } else { failure.into_error() });
-    }
-
-    fn handle_written(
-        &mut self,
-        chat: &mut Chat<J>,
-        run: &mut Run<J>,
-        write: Write,
-        index: usize,
-        is_answer: bool,
-    ) {
-        self.failures = 0;
-        match write {
-            Write::Interrupt => {
-                (self.interrupted, self.accepted, run.expected_until) = (true, false, None);
-            }
-            Write::Reject => {
-                self.interrupted = false;
-                // The log may have moved on to another run while the answer travelled.
-                if run.is_at_rest() && run.status != Execution::Waiting {
-                    (run.cleared, run.unsure) = (true, false);
-                }
-                // Like a message's, its promise waits for the agent to go on.
-                if is_answer {
-                    chat.set_progress(index, Progress::Stored);
-                }
-            }
-            Write::Accept => drop(chat.succeed(index)),
-            Write::Run => run.wanted = false,
-        }
-    }
-
-    /// Takes back what a failed request was expected to do.
-    fn undo(&mut self, chat: &mut Chat<J>, run: &mut Run<J>, write: Write, failure: &Failure) {
-        match write {
-            Write::Accept | Write::Run if !failure.is_ambiguous() => run.expected_until = None,
-            Write::Run => {
-                run.expected_until = run.expected_until.map(|_| chat.now() + DOUBTFUL_RUN)
-            }
-            _ => {}
-        }
-        if let Write::Accept | Write::Reject = write {
-            self.accepted = false;
-            chat.requests.set_all_answered(false);
-            chat.touch();
         }
     }
 
