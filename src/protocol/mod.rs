@@ -44,6 +44,8 @@ pub fn auth_frame<J: Value>(key: &J) -> Option<J> {
 }
 
 /// Text that is no JSON gets an `error` frame from the session socket, for one line in its log.
+/// Never send it to a socket that may be waiting for a tool, as one is before its first frame and
+/// after a message: the server then stops reading pongs too, and closes the socket.
 pub const SESSION_PROBE: &str = "ping";
 
 pub fn is_probe_answer<J: Value>(frame: &J) -> bool {

@@ -104,6 +104,7 @@ impl<J: Value> Stream<J> {
         // A repeated auth frame is the one thing that the server ignores.
         if self.on_agent_server && !(bytes < 1024 && data.contains("session_api_key")) {
             self.receipts.expect(data);
+            self.link.checks.probe = false;
             self.link.expect_reply(bytes);
         }
     }
@@ -121,7 +122,7 @@ impl<J: Value> Stream<J> {
         self.link.checks = Checks {
             after_send: self.on_agent_server,
             unprompted: self.on_agent_server && resume.is_some() && self.link.settings.reconnect,
-            probe: resume.is_some_and(Resume::can_probe),
+            probe: resume.is_some_and(Resume::can_probe) && self.receipts.missing() == 0,
             idle: resume.is_some_and(|resume| resume.idle),
         };
         if resume.is_some_and(Resume::wants_socket) {
@@ -203,11 +204,11 @@ impl<J: Value> Stream<J> {
                 let message = "Too many events overtook a replay to tell repeats. Load anew";
                 self.link.fail(Error::new(Code::QueueFull, message));
             }
-            self.update_checks();
         }
         if novelty != Novelty::Old {
             self.receipts.read(&frame.data);
         }
+        self.update_checks();
         (frame, parsed, novelty)
     }
 

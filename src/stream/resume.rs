@@ -26,6 +26,7 @@ pub struct Resume<J> {
     cursor: Cursor<J>,
     began: Began,
     probes: u32,
+    has_spoken: bool,
     /// Whether the agent is known to be at rest.
     pub idle: bool,
 }
@@ -36,7 +37,7 @@ impl<J: Value> Resume<J> {
             Some(SocketKind::Session) => Cursor::Session(SessionCursor::default()),
             _ => Cursor::Events(Box::default()),
         };
-        Self { cursor, began: Began::NotYet, probes: 0, idle: false }
+        Self { cursor, began: Began::NotYet, probes: 0, has_spoken: false, idle: false }
     }
 
     pub fn plan(&mut self, address: &Address) -> Option<Replay<J>> {
@@ -48,7 +49,7 @@ impl<J: Value> Resume<J> {
 
     /// The socket that was planned last is now in charge.
     pub fn begin(&mut self, now: Millis) {
-        self.probes = 0;
+        (self.probes, self.has_spoken) = (0, false);
         match self.began {
             Began::NotYet => self.began = Began::Opened(now),
             Began::Opened(at) => self.began = Began::Unheard(at),
@@ -61,7 +62,7 @@ impl<J: Value> Resume<J> {
     }
 
     pub fn can_probe(&self) -> bool {
-        matches!(self.cursor, Cursor::Session(_))
+        self.has_spoken && matches!(self.cursor, Cursor::Session(_))
     }
 
     pub fn probe(&mut self) -> J {
@@ -70,6 +71,7 @@ impl<J: Value> Resume<J> {
     }
 
     pub fn accept(&mut self, frame: &J, now: Millis) -> Novelty {
+        self.has_spoken = true;
         if self.probes > 0 && protocol::is_probe_answer(frame) {
             self.probes -= 1;
             return Novelty::Old;

@@ -81,7 +81,14 @@ pub fn retire_if_ended(driver: &Driver) {
     slot.put("snapshot", &agent.chat.snapshot());
     slot.put("serial", &Js::number(agent.chat.transcript.serial.into()));
     super::events::end_loops(&slot, &mut agent);
+    drop(agent);
     driver.retire();
+    // Writes are left to finish, so that `abort()` may be followed by `disconnect()`.
+    for (_, route, controller) in driver.requests.take() {
+        if route == Route::Search {
+            drop(controller.invoke("abort", &[]));
+        }
+    }
 }
 
 pub fn publish(driver: &Driver, snapshot: &Js) {
@@ -117,7 +124,7 @@ pub fn write_command(driver: &Driver, socket: SocketId, frame: &Js) {
 }
 
 pub fn fetch(driver: &Driver, request_id: u32, request: Request<Js>) {
-    let driver_id = driver.id;
+    let (driver_id, route) = (driver.id, request.route);
     let then = move |response: Result<Js, Failure>, key: &Js| {
         let Some(driver) = registry::find(driver_id) else { return };
         driver.take_request(request_id);
@@ -137,7 +144,7 @@ pub fn fetch(driver: &Driver, request_id: u32, request: Request<Js>) {
         Ok((url, id))
     });
     // These rest on a view that was fresh a moment ago, so they cannot wait for a key function.
-    let options = if matches!(request.route, Route::Respond | Route::Run) {
+    let options = if matches!(route, Route::Respond | Route::Run) {
         let confirmed = Js::object();
         confirmed.put("sessionApiKey", &driver.link().key);
         confirmed
@@ -148,7 +155,7 @@ pub fn fetch(driver: &Driver, request_id: u32, request: Request<Js>) {
         Ok((url, id)) => {
             let controller =
                 http::fetch(&options, "sessionApiKey", (url, id), request, Box::new(then));
-            driver.requests.borrow_mut().push((request_id, controller));
+            driver.requests.borrow_mut().push((request_id, route, controller));
         }
         Err(error) => then(Err(Failure::Unsent(error)), &Js::undefined()),
     }

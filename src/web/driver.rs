@@ -15,6 +15,7 @@ use crate::{
     agent::Agent,
     client::{Client, Effect, Frame},
     connection::{Connection, Settings, SocketId},
+    protocol::rest::Route,
     stream::Stream,
     value::Value,
 };
@@ -42,7 +43,7 @@ pub struct Driver {
     slot: RefCell<Js>,
     pub sockets: RefCell<Vec<Socket>>,
     /// The `AbortController` of each request under way.
-    pub requests: RefCell<Vec<(u32, Js)>>,
+    pub requests: RefCell<Vec<(u32, Route, Js)>>,
     clock: Clock,
     page: RefCell<Option<PageListener>>,
     depth: Cell<u32>,
@@ -111,8 +112,8 @@ impl Driver {
 
     pub fn take_request(&self, id: u32) -> Option<Js> {
         let mut requests = self.requests.borrow_mut();
-        let index = requests.iter().position(|(request, _)| *request == id)?;
-        Some(requests.remove(index).1)
+        let index = requests.iter().position(|(request, ..)| *request == id)?;
+        Some(requests.remove(index).2)
     }
 
     pub fn is_nested(&self) -> bool {

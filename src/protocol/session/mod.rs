@@ -277,7 +277,7 @@ impl<J: Value> Protocol<J> for Session<J> {
     fn advance(&mut self, chat: &mut Chat<J>) {
         let idle = self.caught_up && self.reader.log.run.status != Execution::Running;
         let listens = !self.is_polling(chat);
-        chat.link.checks = Checks { after_send: listens, unprompted: listens, probe: true, idle };
+        chat.link.checks = Checks { after_send: listens, unprompted: listens, probe: false, idle };
 
         let view = match self.rest {
             Rest::Answered => View::Fresh,
@@ -290,6 +290,8 @@ impl<J: Value> Protocol<J> for Session<J> {
             && !self.reader.has_hole()
             && self.actions.advance(chat, &mut self.reader.log.run, view);
         wants_page |= self.wants_view && !matches!(self.rest, Rest::Blocked { .. });
+        let written = self.actions.flight.as_ref().and_then(Flight::written);
+        chat.link.checks.probe = self.socket == Socket::Live && written.is_none();
         // A view is good for one moment. A blocked REST is asked again for the next command.
         if view == View::Fresh || chat.outbox.is_empty() {
             self.rest = Rest::Unasked;
