@@ -15,6 +15,8 @@ pub struct SessionCursor {
     began_at: Option<Millis>,
     /// The newest event when that time was taken. Later ones are new, whatever the clock says.
     sift_through: i64,
+    /// The cursor that this socket's replay began at, if there is anything to replay.
+    replays_after: Option<i64>,
     greeted: bool,
     wants_socket: bool,
 }
@@ -26,7 +28,7 @@ impl SessionCursor {
 
     pub fn begin(&mut self) {
         self.sequence.begin();
-        self.live_after = None;
+        (self.live_after, self.replays_after) = (None, None);
         self.greeted = false;
         self.wants_socket = false;
     }
@@ -34,6 +36,17 @@ impl SessionCursor {
     /// Whether this socket should give way to one that replays from the cursor.
     pub fn wants_socket(&self) -> bool {
         self.wants_socket
+    }
+
+    /// The socket closed on an event over 4 MiB, as it would on every resume. Steps over the next
+    /// event if that is certainly the one.
+    pub fn skip_oversized(&mut self) -> bool {
+        let is_next =
+            self.replays_after.take().is_some_and(|from| Some(from) == self.sequence.cursor());
+        if is_next {
+            self.sequence.skip();
+        }
+        is_next
     }
 
     fn start_over(&mut self) {
@@ -50,7 +63,9 @@ impl SessionCursor {
         let kind = frame.get("type");
         if kind.is("sync") {
             let through = frame.integer("through_seq").unwrap_or(-1);
-            match frame.integer("from_seq") {
+            let from = frame.integer("from_seq");
+            self.replays_after = from.filter(|from| *from < through);
+            match from {
                 // The server accepts a cursor beyond its log in silence.
                 Some(from) if from > through && self.sequence.cursor().is_some() => {
                     self.start_over();

@@ -154,6 +154,14 @@ impl<J: Value> Stream<J> {
             let cause = error.as_ref().map_or("", |error| &error.detail);
             error = Some(Error::unconfirmed().about(cause).with("count", unconfirmed));
         }
+        if event.as_ref().is_some_and(|event| event.field_is("reason", "frame_too_large"))
+            && self.resume.as_mut().is_some_and(Resume::skip_oversized)
+        {
+            let message =
+                "An event over 4 MiB cannot pass the session socket. Read it with searchEvents";
+            error = Some(Error::new(Code::TooLarge, message));
+            self.link.progress();
+        }
         self.state.is_connected = false;
         if let Some(error) = &error {
             self.state.error = Some(self.link.raise(error));

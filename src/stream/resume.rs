@@ -104,6 +104,13 @@ impl<J: Value> Resume<J> {
         }
     }
 
+    pub fn skip_oversized(&mut self) -> bool {
+        match &mut self.cursor {
+            Cursor::Session(cursor) => cursor.skip_oversized(),
+            Cursor::Events(_) => false,
+        }
+    }
+
     pub fn is_overrun(&self) -> bool {
         matches!(&self.cursor, Cursor::Events(cursor) if cursor.is_overrun())
     }

@@ -239,6 +239,19 @@ scenario('on the session socket, the cursor stays below a hole', async (world) =
   assert.deepEqual(storedIds(seen).toSorted(), idsOf(server.log));
 });
 
+scenario(
+  'on the session socket, an oversized event is reported and stepped over',
+  async (world) => {
+    const { server, seen } = await listening(world, { url: SESSION_URL });
+    server.oversized.add(2);
+    store(server, 5);
+    await world.pass(20_000);
+    assert.deepEqual(storedIds(seen), idsOf(server.log.toSpliced(2, 1)));
+    assert.ok(seen.states.some(({ error }) => error?.code === 'too_large'));
+    assert.equal(seen.stream.readyState, 1);
+  },
+);
+
 scenario('other URLs are left alone', async (world) => {
   const seen = startStream(world);
   world.socket.accept();
