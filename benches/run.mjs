@@ -22,7 +22,7 @@ const PEERS = [
   '@ag-ui/client',
 ];
 /** The targets are set for Chromium, so Firefox gets fewer rounds. */
-const FIREFOX_EFFORT = 0.6;
+const FIREFOX_EFFORT = 0.5;
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,

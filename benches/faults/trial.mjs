@@ -24,8 +24,8 @@ export class Trial {
   connected = false;
   /** When the application was last told that the link is up. */
   connectedAt = 0;
-  /** How often it was told that the link is down. */
-  losses = 0;
+  /** @type {number[]} When it was told that the link is down. */
+  losses = [];
   #id = ++trialCount;
   #turns = 0;
   #tab;
@@ -154,7 +154,7 @@ export class Trial {
     } else if (connected !== undefined && connected !== this.connected) {
       this.connected = connected;
       if (connected) this.connectedAt = at;
-      else this.losses += 1;
+      else this.losses.push(at);
     }
   }
 }

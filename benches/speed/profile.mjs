@@ -19,7 +19,7 @@ export async function collectProfiles({ Profiler }, script) {
       `wasm-function[${index}]`,
       name
         .replace(/\\\w\w/g, (escape) => String.fromCharCode(parseInt(escape.slice(1), 16)))
-        .replaceAll('conversation_event_stream::', ''),
+        .replace(/conversation_event_stream::|::h[\da-f]{16}/g, ''),
     ]),
   );
   /** @type {Map<string, Map<string, number>>} Samples by title, then by function. */
@@ -32,17 +32,10 @@ export async function collectProfiles({ Profiler }, script) {
       const { functionName, url, lineNumber } = callFrame;
       if (functionName === '(idle)') continue;
       // The glue's functions have short names or none, so their source stands in.
-      const source = () =>
-        lines
-          .slice(lineNumber, lineNumber + 2)
-          .join(' ')
-          .replace(/[\s`|]+/g, ' ')
-          .trim();
       const unnamed = functionName.length <= 2 && url.endsWith('.js');
-      const name = (wasmNames.get(functionName) ?? (unnamed ? source() : functionName)).slice(
-        0,
-        NAME_LENGTH,
-      );
+      const source = lines.slice(lineNumber, lineNumber + 2).join(' ');
+      const fullName = wasmNames.get(functionName) ?? (unnamed ? source : functionName);
+      const name = fullName.replace(/[\s`|]+/g, ' ').slice(0, NAME_LENGTH);
       hits.set(name, (hits.get(name) ?? 0) + hitCount);
     }
   });

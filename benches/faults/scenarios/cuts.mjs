@@ -13,6 +13,8 @@ import { connectAndHear, eachTrial, inTab, timeCell } from '../stage.mjs';
 /** Longer than any contestant needs to count a connection as healthy. */
 export const HEALTHY_MS = 5500;
 const LIMIT_MS = 60_000;
+/** Chromium holds handshakes back by seconds when a page has many pending at once. */
+const STAGGER_MS = 700;
 const TURNS_WHILE_AWAY = 3;
 const LONG_CONVERSATION = 5000;
 
@@ -52,7 +54,13 @@ export async function manyCuts(stage) {
   const cells = CONTESTANTS.map(async (contestant) => {
     const tallies = await inTab(
       stage,
-      (trials) => Promise.all(trials.map((trial) => cutRepeatedly(trial, pairs))),
+      (trials) =>
+        Promise.all(
+          trials.map(async (trial, index) => {
+            await sleep(index * STAGGER_MS);
+            return cutRepeatedly(trial, pairs);
+          }),
+        ),
       Array(conversations).fill(contestant),
     );
     const [lost, doubled, stored] = /** @type {const} */ (['lost', 'doubled', 'stored']).map(

@@ -19,7 +19,9 @@ function reportsOf(trial, faults = []) {
   const { lost, doubled } = trial.tally();
   if (lost > 0) faults.push(`${lost} events lost`);
   if (doubled > 0) faults.push(`${doubled} events doubled`);
-  return { text: [trial.losses, ...faults].join(', '), met: trial.losses + faults.length === 0 };
+  const ages = trial.losses.map((at) => `${duration(Date.now() - at)} before the end`);
+  const notes = [...ages.slice(0, 3), ...faults];
+  return { text: [trial.losses.length, ...notes].join(', '), met: notes.length === 0 };
 }
 
 /**

@@ -14,10 +14,12 @@ export async function run(settings) {
     rounds: 7,
   });
   const verdicts = results.ours.flatMap((name) => {
-    const lead = Math.min(...[AI_SDK, AG_UI].map((peer) => results.ratio(SHORT, peer, name)));
+    const peers = [AI_SDK, AG_UI];
+    const leads = peers.map((peer) => results.ratio(SHORT, peer, name));
+    const measured = leads.map((lead, index) => `${times(lead)} ${peers[index]}`).join(', ');
     const target = "at least 10× the fastest peer's speed";
     return [
-      { work: `Delta: ${name}`, target, measured: times(lead), met: lead >= 10 },
+      { work: `Delta: ${name}`, target, measured, met: Math.min(...leads) >= 10 },
       ...Object.keys(LONG).map((long) => {
         const growth = results.median(long, name) / results.median(SHORT, name);
         return atMost(`Delta, ${long}: ${name}`, growth, 1.5, 'the short case');
