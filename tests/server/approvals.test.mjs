@@ -243,30 +243,3 @@ describe('two tabs', { concurrency: 2 }, () => {
     assert.deepEqual(conversation.files(), []);
   });
 });
-
-// In a suite of its own, since every conversation shares the server.
-describe('a server restart', () => {
-  test('leaves an open approval answerable', async (t) => {
-    const reconnect = { enabled: true, maxAttempts: 1000, maxDelayMs: 1000 };
-    const { conversation, chat, first } = await chatAtApproval(t, ONE_CALL, { reconnect });
-    await rig.server.stop('SIGKILL');
-    const down = await chat.until(({ status }) => status === 'reconnecting');
-    assert.equal(down.runStatus, 'awaiting-input');
-
-    await rig.server.start();
-    const back = await chat.until(({ status }) => status === 'ready');
-    assert.equal(back.pendingApproval.toolCallId, first);
-    assert.deepEqual(conversation.files(), []);
-    assert.equal(eventsOf(back, 'approval-required').length, 1);
-
-    await chat.call('approveTool', first);
-    await chat.until((seen) => toolStates(seen)[0] === 'done');
-    assert.deepEqual(conversation.files(), ['a']);
-
-    // A restarted server hides a call that was open from its model, which therefore asks again.
-    await chat.call('rejectTool', await untilApproval(chat, first));
-    const seen = await untilAnswered(chat, 'Over.');
-    assert.deepEqual(runMarks(seen), ['started', 'awaiting-input', 'awaiting-input', 'completed']);
-    await assertEqualsReplay(t, rig, conversation, chat);
-  });
-});

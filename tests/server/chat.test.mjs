@@ -195,8 +195,7 @@ describe('joining late', { concurrency: 3 }, () => {
     const proxy = await rig.proxy(t);
     const script = '#say one #wait drop #say two #wait back #say three #wait end';
     const { conversation, chat } = await chatAbout(t, script, { host: proxy.url });
-    const witness = await rig.stream(t, conversation, { socket: 'session' });
-    await witness.until(({ frames }) => frames.length > 0);
+    const witness = await rig.listeningStream(t, conversation, { socket: 'session' });
     const untilStreamed = (word) =>
       witness.until(({ frames }) => frames.some(({ content }) => content === word));
     await untilLine(chat, 'assistant streaming: one');

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { agentServerSockets } from '../support/fault-proxy.mjs';
 import { until } from '../support/until.mjs';
 import {
   assertEqualsReplay,
@@ -11,24 +12,17 @@ import {
   untilAnswered,
   untilApproval,
 } from './rig/chat-checks.mjs';
-import { LONG_TOOL, userMessage } from './rig/conversation.mjs';
+import { LONG_TOOL } from './rig/conversation.mjs';
 import { startRig } from './rig/index.mjs';
 import { startNginx } from './rig/nginx.mjs';
-import { assertDeliveredOnce, SOCKETS, storedTexts } from './rig/stream-checks.mjs';
+import { assertDeliveredOnce, send, SOCKETS, storedTexts } from './rig/stream-checks.mjs';
 
 const rig = await startRig();
 
 /** Less than the wait before an idle link is checked, so that only the cause at hand counts. */
 const BEFORE_IDLE_CHECK_MS = 40_000;
 
-const send = (stream, text) => stream.call('send', JSON.stringify(userMessage(text)));
 const goOnline = (tab) => tab.page.evaluate(() => globalThis.dispatchEvent(new Event('online')));
-
-async function listeningStream(t, conversation, options) {
-  const stream = await rig.stream(t, conversation, options);
-  await stream.until(({ frames }) => frames.length > 0);
-  return stream;
-}
 
 // Each socket that waits for the tool holds one of the server's few threads, so this runs alone.
 describe('a healthy link', () => {
@@ -36,7 +30,8 @@ describe('a healthy link', () => {
     const conversation = await rig.conversation();
     const chat = await rig.chat(t, conversation);
     const streams = [];
-    for (const socket of SOCKETS) streams.push(await listeningStream(t, conversation, { socket }));
+    for (const socket of SOCKETS)
+      streams.push(await rig.listeningStream(t, conversation, { socket }));
     await chat.call('sendUserMessage', `#run ${LONG_TOOL}`);
     await conversation.untilToolStarts();
 
@@ -68,6 +63,32 @@ describe('a healthy link', () => {
   });
 });
 
+describe('a flapping link', () => {
+  test('does not use up the threads of the server during a tool', async (t) => {
+    const conversation = await rig.conversation();
+    const proxy = await rig.proxy(t);
+    const chat = await rig.chat(t, conversation, {
+      host: proxy.url,
+      reconnect: { initialDelayMs: 20, maxDelayMs: 100, maxAttempts: 1000, enabled: true },
+    });
+    await chat.call('sendUserMessage', `#run ${LONG_TOOL} #then #say Over.`);
+    await chat.until((seen) => lines(seen).includes(`tool running: ${LONG_TOOL}`));
+    await conversation.untilToolStarts();
+    for (let cuts = 0; cuts < 10; cuts++) {
+      proxy.cut(agentServerSockets);
+      await sleep(700);
+    }
+    const { sockets } = await chat.read();
+    conversation.endTool();
+    assert.ok(sockets.length <= 3, `${sockets.length} sockets`);
+
+    const seen = await untilAnswered(chat, 'Over.');
+    assert.deepEqual(runMarks(seen), ['started', 'completed']);
+    await chat.call('sendUserMessage', '#say Live #wait flapped');
+    await chat.until((seen) => lines(seen).includes('assistant streaming: Live'));
+  });
+});
+
 describe('a silent link', { concurrency: 4 }, () => {
   test('that nginx keeps closing, under a path prefix, carries a whole run', async (t) => {
     const host = await startNginx(t, {
@@ -78,7 +99,7 @@ describe('a silent link', { concurrency: 4 }, () => {
     const conversation = await rig.conversation({ approvals: true });
     const reconnect = { enabled: true, maxAttempts: 2 };
     const chat = await rig.chat(t, conversation, { host, reconnect });
-    const stream = await listeningStream(t, conversation, { host, reconnect });
+    const stream = await rig.listeningStream(t, conversation, { host, reconnect });
     await chat.call('sendUserMessage', `#run ${LONG_TOOL} #then #say Over.`);
     const call = await untilApproval(chat);
 
@@ -136,7 +157,7 @@ describe('a silent link', { concurrency: 4 }, () => {
     async function deadStream(t) {
       const conversation = await rig.conversation();
       const proxy = await rig.proxy(t);
-      const stream = await listeningStream(t, conversation, { host: proxy.url, socket });
+      const stream = await rig.listeningStream(t, conversation, { host: proxy.url, socket });
       proxy.blackHoleExisting();
       await conversation.turn('#say Missed.');
       return { conversation, stream };

@@ -1,8 +1,8 @@
-// ConversationEventStream delivers each stored event once, whatever happens to the link.
+// A client delivers each stored event once, whatever happens to the link.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { until } from '../support/until.mjs';
-import { assertEqualsReplay, untilAnswered } from './rig/chat-checks.mjs';
+import { assertEqualsReplay, eventsOf, runMarks, untilAnswered } from './rig/chat-checks.mjs';
 import { startRig } from './rig/index.mjs';
 import {
   assertDeliveredOnce,
@@ -10,20 +10,13 @@ import {
   SOCKETS,
   storedEvents,
   storedTexts,
+  turnDuringOutage,
 } from './rig/stream-checks.mjs';
 
 const rig = await startRig();
 
 async function postMany(conversation, count) {
   for (let i = 0; i < count; i++) await conversation.post(`note ${i}`, { run: false });
-}
-
-/** Stores a whole turn while nothing gets through the proxy. */
-async function turnDuringOutage(proxy, conversation) {
-  proxy.refuse();
-  proxy.cut();
-  await conversation.turn('#run true #then #say Missed.');
-  proxy.heal();
 }
 
 for (const socket of SOCKETS) {
@@ -120,34 +113,31 @@ for (const socket of SOCKETS) {
   });
 }
 
-describe('a server that restarts with its clock behind', () => {
-  test('loses nothing for any client', async (t) => {
+describe('AgentClient resumes', () => {
+  test('after cuts throughout a run, with each event once', async (t) => {
     const conversation = await rig.conversation();
+    await conversation.turn('#say Past the long system prompt.');
     const proxy = await rig.proxy(t);
-    const host = proxy.url;
-    const reconnect = { enabled: true, maxAttempts: 1000, maxDelayMs: 1000 };
-    const chat = await rig.chat(t, conversation, { host, reconnect });
-    const streams = [];
-    for (const socket of SOCKETS) {
-      streams.push(await rig.stream(t, conversation, { host, socket, reconnect }));
-      await streams.at(-1).until(({ frames }) => frames.length > 0);
-    }
-    const allCaughtUp = () => Promise.all(streams.map((s) => assertDeliveredOnce(s, conversation)));
-    await conversation.turn('#say Before.');
-    await allCaughtUp();
+    const reconnect = { enabled: true, maxAttempts: 1000, maxDelayMs: 100, initialDelayMs: 20 };
+    const chat = await rig.chat(t, conversation, { host: proxy.url, reconnect });
+    const commands = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'].map((name) => `touch ${name}`);
+    await conversation.post(
+      commands.map((command) => `#say Next. #sleep 300 #run ${command} #then`).join(' '),
+    );
 
-    proxy.refuse();
-    await rig.server.restart('SIGTERM', { TZ: 'WEST+5' });
-    await turnDuringOutage(proxy, conversation);
-    const log = await conversation.log();
-    assert.ok(log.at(-1).timestamp < log[0].timestamp);
-    await allCaughtUp();
+    const cutAgain = () => proxy.cutAfterBytes(1500 + ((proxy.cuts * 7919) % 2000)).then(cutAgain);
+    cutAgain();
+    await conversation.untilStatus('finished');
+    proxy.heal();
 
-    // The log now holds times that lie ahead of every new event.
-    await turnDuringOutage(proxy, conversation);
-    await conversation.turn('#say After.');
-    await allCaughtUp();
-    await untilAnswered(chat, 'After.');
+    const seen = await untilAnswered(chat, 'Done.');
+    assert.ok(proxy.cuts > 0);
+    assert.deepEqual(
+      eventsOf(seen, 'tool-call').map(({ args }) => args.command),
+      commands,
+    );
+    assert.equal(eventsOf(seen, 'tool-result').length, commands.length);
+    assert.deepEqual(runMarks(seen), ['started', 'completed']);
     await assertEqualsReplay(t, rig, conversation, chat);
   });
 });

@@ -1,27 +1,33 @@
 // The transport and its typed clients, as a user gets them: packed, then installed elsewhere.
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { outputOf, run } from '../../scripts/tools/shell.mjs';
+import { run } from '../../scripts/tools/shell.mjs';
+import { pack, removeFolder, scratchFolder } from '../packaging/support/project.mjs';
 import { LONG_TOOL, textsOf, userMessage } from './rig/conversation.mjs';
 import { startRig } from './rig/index.mjs';
-import { assertDeliveredOnce, REPLAY_ALL, SOCKETS, storedTexts } from './rig/stream-checks.mjs';
+import {
+  assertDeliveredOnce,
+  REPLAY_ALL,
+  send,
+  SOCKETS,
+  storedTexts,
+} from './rig/stream-checks.mjs';
 
-function installTarball() {
-  const project = mkdtempSync(join(tmpdir(), 'consumer-'));
-  after(() => rmSync(project, { recursive: true }));
-  const tarball = outputOf('npm', ['pack', '--ignore-scripts', '--pack-destination', project]);
+async function installTarball() {
+  const project = await scratchFolder();
+  after(() => removeFolder(project));
   writeFileSync(join(project, 'package.json'), '{}');
-  run('npm', ['install', '--offline', '--no-audit', '--silent', `./${tarball}`], { cwd: project });
+  run('npm', ['install', '--offline', '--no-audit', '--silent', await pack(project)], {
+    cwd: project,
+  });
   return project;
 }
 
-const rig = await startRig({ resolveDir: installTarball() });
+const rig = await startRig({ resolveDir: await installTarball() });
 
-const send = (stream, text) => stream.call('send', JSON.stringify(userMessage(text)));
 const untilSaid = (stream, text) => stream.until((seen) => storedTexts(seen).includes(text));
 
 describe('ConversationEventStream', () => {
@@ -116,8 +122,7 @@ describe('ConversationClient', { concurrency: 3 }, () => {
     const conversation = await rig.conversation({ approvals: true });
     const { id } = conversation;
     const rest = await rig.open('rest', t, conversation);
-    const witness = await rig.stream(t, conversation);
-    await witness.until(({ frames }) => frames.length > 0);
+    const witness = await rig.listeningStream(t, conversation);
     // A snapshot marks the very end of a run. Before it, the server drops a request for the next.
     const isPause = ({ value }) => value?.execution_status === 'waiting_for_confirmation';
     const untilPause = (count) =>

@@ -1,11 +1,9 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../../support/until.mjs';
 
-const GATE_FILE = '.go';
-
 /** A command that runs until the test calls `endTool()`. It marks its start and end with files. */
-export const LONG_TOOL = `touch started; until [ -e ${GATE_FILE} ]; do sleep 0.1; done; touch ended`;
+export const LONG_TOOL = 'touch .busy started; while [ -e .busy ]; do sleep 0.1; done; touch ended';
 
 export const userMessage = (text) => ({ role: 'user', content: [{ type: 'text', text }] });
 
@@ -82,7 +80,7 @@ export class Conversation {
   }
 
   endTool() {
-    writeFileSync(join(this.workspace, GATE_FILE), '');
+    rmSync(join(this.workspace, '.busy'));
   }
 }
 

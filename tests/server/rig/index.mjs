@@ -10,6 +10,7 @@ import { Tab } from './tab.mjs';
 
 /** Loopback all the same, but not a name that the server's CORS rules allow. */
 const FOREIGN_HOST = 'app.test';
+const QUICK_RETRIES = { enabled: true, maxAttempts: Infinity, initialDelayMs: 20, maxDelayMs: 500 };
 
 /**
  * One real server, model and browser for a test file. Each test takes its own conversation.
@@ -48,11 +49,16 @@ export async function startRig({ resolveDir } = {}) {
     return new Tab(await openPage(t, url), kind, { host, id, sessionApiKey, ...options }).start();
   }
 
+  /** A tab with a started ConversationEventStream on the `socket` 'events' or 'session'. */
+  const stream = (t, conversation, options) =>
+    open('stream', t, conversation, { reconnect: QUICK_RETRIES, ...options });
+
   return {
     server,
     model,
     openPage,
     open,
+    stream,
 
     async conversation({ approvals } = {}) {
       const created = await server.createConversation({ llm: model.llm, approvals });
@@ -72,15 +78,11 @@ export async function startRig({ resolveDir } = {}) {
       return chat;
     },
 
-    /** A tab with a started ConversationEventStream on the `socket` 'events' or 'session'. */
-    stream(t, conversation, options) {
-      const reconnect = {
-        enabled: true,
-        maxAttempts: Infinity,
-        initialDelayMs: 20,
-        maxDelayMs: 500,
-      };
-      return open('stream', t, conversation, { reconnect, ...options });
+    /** A tab with a stream that the server has greeted. */
+    async listeningStream(t, conversation, options) {
+      const tab = await stream(t, conversation, options);
+      await tab.until(({ frames }) => frames.length > 0);
+      return tab;
     },
   };
 }

@@ -1,10 +1,12 @@
-// Compares what a ConversationEventStream delivered with the server's log.
+// Drives a ConversationEventStream, and compares what it delivered with the server's log.
 import assert from 'node:assert/strict';
-import { textsOf } from './conversation.mjs';
+import { textsOf, userMessage } from './conversation.mjs';
 
 /** The query that asks each socket for the whole history. */
 export const REPLAY_ALL = { events: { resend_mode: 'all' }, session: { after_seq: '-1' } };
 export const SOCKETS = Object.keys(REPLAY_ALL);
+
+export const send = (stream, text) => stream.call('send', JSON.stringify(userMessage(text)));
 
 const NEVER_STORED = ['StreamingDeltaEvent', 'ServerErrorEvent'];
 
@@ -36,4 +38,12 @@ export async function assertDeliveredOnce(stream, conversation, from = 0) {
   const arrange = (ids) => (stream.options.socket === 'session' ? ids : ids.toSorted());
   assert.deepEqual(arrange(idsIn(seen)), arrange(expected));
   return seen;
+}
+
+/** Stores a whole turn while nothing gets through the proxy. */
+export async function turnDuringOutage(proxy, conversation) {
+  proxy.refuse();
+  proxy.cut();
+  await conversation.turn('#run true #then #say Missed.');
+  proxy.heal();
 }
