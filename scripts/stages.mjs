@@ -65,6 +65,8 @@ function wasmPackTests() {
       PATH: dirname(tools.wasmBindgenPath()) + delimiter + env.PATH,
       WASM_BINDGEN_TEST_WEBDRIVER_JSON: capabilities,
       WASM_BINDGEN_TEST_TIMEOUT: '120',
+      // wasm-pack first builds with the dev profile. An equal test profile reuses that build.
+      CARGO_PROFILE_TEST_OPT_LEVEL: '0',
     },
   );
 }
