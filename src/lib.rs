@@ -20,7 +20,7 @@ pub mod value;
 #[cfg(target_arch = "wasm32")]
 pub mod web;
 
-#[cfg(all(test, not(target_arch = "wasm32")))]
+#[cfg(test)]
 mod typescript;
 
 /// A time or a duration in milliseconds.

@@ -247,7 +247,7 @@ scenario(
     store(server, 5);
     await world.pass(20_000);
     assert.deepEqual(storedIds(seen), idsOf(server.log.toSpliced(2, 1)));
-    assert.ok(seen.states.some(({ error }) => error?.code === 'too_large'));
+    assert.ok(seen.errors.some(({ code }) => code === 'too_large'));
     assert.equal(seen.stream.readyState, 1);
   },
 );

@@ -143,9 +143,11 @@ impl<J: Value> Session<J> {
             log.take_tools(chat, &event);
             self.oversized_snapshot = false;
             self.end_replay(chat, true);
-            self.reader.log.run.mend_status(chat, &event);
+            self.reader.log.run.mend_status(chat, &event, on_connect);
             let running = is_running(&event) == Some(true);
             self.reader.log.run.handle_snapshot(chat, running, on_connect);
+            // The mended status may bring approvals.
+            self.end_replay(chat, true);
         }
         if !on_connect {
             chat.emit_unseen(Event::ServerEvent { kind: event.get("kind"), raw: event });

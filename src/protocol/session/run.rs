@@ -16,6 +16,9 @@ use crate::{
 /// How long a run that was started may take to show in the log.
 pub const RUN_START: Millis = 10_000;
 
+/// No snapshot is this much older than the replay that it follows, unless the clock stepped back.
+const CLOCK_FELL: Millis = 60_000;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Execution {
     #[default]
@@ -112,10 +115,13 @@ impl<J: Value> Run<J> {
         }
     }
 
-    /// Where an event is missing it may be a status update, and a later snapshot knows better.
-    pub fn mend_status(&mut self, chat: &mut Chat<J>, snapshot: &J) {
-        let is_later = snapshot.get("timestamp").as_time() > self.status_time.as_time();
-        if self.unsure && is_later {
+    /// A later snapshot knows better than the log where an event is missing, and where the server
+    /// was killed in an approved tool: the log then says `running`, and the call is pending again.
+    pub fn mend_status(&mut self, chat: &mut Chat<J>, snapshot: &J, on_connect: bool) {
+        let times = snapshot.get("timestamp").as_time().zip(self.status_time.as_time().or(Some(0)));
+        let is_later =
+            times.is_some_and(|(taken, stored)| taken > stored || stored - taken > CLOCK_FELL);
+        if is_later && (self.unsure || (on_connect && self.status == Execution::Running)) {
             self.handle_status(chat, snapshot, &snapshot.get("value").get("execution_status"));
         }
     }
