@@ -97,7 +97,14 @@ impl<J> Watch<J> {
     }
 
     pub fn standby_dialed(&mut self, socket: SocketId, now: Millis) {
-        self.renewals = if self.standby().is_some() { (self.renewals + 1).min(4) } else { 0 };
+        // Page signals replace a standby too, and must not put the next renewal off by hours.
+        self.renewals = match self.stage {
+            Stage::Standby(_, Standby::Mute { since, .. }) if now - since >= RENEW_MUTE_STANDBY => {
+                (self.renewals + 1).min(4)
+            }
+            Stage::Standby(..) => self.renewals,
+            _ => 0,
+        };
         self.stage = Stage::Standby(socket, Standby::Dialing { since: now });
     }
 

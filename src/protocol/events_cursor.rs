@@ -39,6 +39,8 @@ struct Pass<J> {
     missing: Vec<(J, bool)>,
     /// In a replay of the whole log, everything up to this event is old.
     skip_through: Option<J>,
+    /// Meanwhile, the parent of the next live event.
+    tip: Option<J>,
     replayed_at: Millis,
     /// Frames now come in the log's order.
     live: bool,
@@ -53,6 +55,7 @@ impl<J> Pass<J> {
             after_leaf: None,
             missing: Vec::new(),
             skip_through,
+            tip: None,
             replayed_at: 0,
             live: false,
         }
@@ -132,7 +135,10 @@ impl<J: Value> EventsCursor<J> {
         self.has_seen(id) || id.same(&self.origin)
     }
 
-    fn remember(&mut self, id: &J) {
+    fn remember(&mut self, id: &J) -> Novelty {
+        if self.has_seen(id) {
+            return Novelty::Old;
+        }
         let [newer, older] = &mut self.seen;
         if self.seen_count == REMEMBERED_IDS {
             *older = std::mem::replace(newer, J::set());
@@ -141,6 +147,7 @@ impl<J: Value> EventsCursor<J> {
         newer.add(id);
         self.seen_count += 1;
         self.unsettled += 1;
+        Novelty::New
     }
 
     fn settle(&mut self, id: J, timestamp: J) {
@@ -168,7 +175,14 @@ impl<J: Value> EventsCursor<J> {
         }
         let Some(id) = event.text("id") else { return Novelty::Transient };
         if let Some(anchor) = &self.pass.skip_through {
-            // Live events are skipped too, and come again at the replay's end.
+            // A live event descends from the leaf. The replay's last page may be older than it.
+            if let Some(tip) = self.pass.tip.as_mut().filter(|tip| event.get("parent_id").same(tip))
+            {
+                if !event.get("key").exists() {
+                    *tip = id.clone();
+                }
+                return self.remember(&id);
+            }
             if id.same(anchor) || self.pass.leaf.as_ref().is_some_and(|leaf| id.same(leaf)) {
                 self.pass.skip_through = None;
                 self.origin = id.clone();
@@ -176,17 +190,14 @@ impl<J: Value> EventsCursor<J> {
             self.pass.replayed_at = now;
             return Novelty::Old;
         }
-        let known = self.has_seen(&id);
-        if !known {
-            self.remember(&id);
-        }
+        let novelty = self.remember(&id);
         if let Some(timestamp) = event.text("timestamp")
             && (self.pass.live || self.place(event, &id, &timestamp, now))
             && (unheard_for.is_none() || self.pass.asked != OwnReplay::None)
         {
             self.settle(id, timestamp);
         }
-        if known { Novelty::Old } else { Novelty::New }
+        novelty
     }
 
     fn accept_snapshot(&mut self, event: &J, now: Millis, unheard_for: Option<Millis>) -> Novelty {
@@ -210,7 +221,7 @@ impl<J: Value> EventsCursor<J> {
             }
             (OwnReplay::All, _) if leaf.is_none() => self.pass.skip_through = None,
             (asked, _) => {
-                self.pass.leaf = leaf;
+                (self.pass.tip, self.pass.leaf) = (leaf.clone(), leaf);
                 let clock_fell = |event: &Settled<J>| event.timestamp.as_time() > Some(time);
                 if asked == OwnReplay::Part && self.settled.iter().any(clock_fell) {
                     self.ask_for_all();

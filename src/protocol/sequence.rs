@@ -74,7 +74,7 @@ impl<T> Sequence<T> {
             return Offer::Next(item);
         }
         // Replays are in order, so one that has passed the hole cannot fill it.
-        if next < self.asked_below && self.early.last().is_none_or(|(held, _)| *held >= seq) {
+        if next < self.asked_below {
             self.next = Some(seq + 1);
             return Offer::AfterGap(item);
         }

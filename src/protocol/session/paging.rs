@@ -50,6 +50,9 @@ impl<J: Value> Session<J> {
             return;
         }
         self.rest = Rest::Answered;
+        if self.oversized == Some(Some(self.reader.cursor())) {
+            self.reader.recount();
+        }
         if self.oversized.take().is_some() || (chat.link.held && !self.is_tool_running(chat)) {
             chat.link.retry_now();
         }

@@ -72,6 +72,12 @@ impl<J: Value> Reader<J> {
         self.lose_event(chat, GapReason::TooLarge);
     }
 
+    /// Passes an oversized event that REST has brought already, under too low a number.
+    pub fn recount(&mut self) {
+        self.sequence.skip();
+        self.last.iter_mut().for_each(|(seq, _)| *seq += 1);
+    }
+
     pub fn offer(&mut self, chat: &mut Chat<J>, seq: i64, event: J, by_rest: bool) {
         match self.sequence.offer(seq, event) {
             Offer::Next(event) => self.apply(chat, seq, event, by_rest),
@@ -122,13 +128,17 @@ impl<J: Value> Reader<J> {
         if let Some((_, id)) = &from {
             items.members().next().filter(|first| first.get("id").same(id))?;
         }
-        let mut seq = from.map_or(0, |(seq, _)| seq);
+        // The socket may have come further meanwhile, so counting begins after the last event read.
+        let mut seq = self.last.is_none().then_some(0);
         for event in items.members() {
-            let id = event.get("id");
-            self.offer(chat, seq, event, true);
-            // The socket may have come further meanwhile, and its numbers are the true ones.
-            seq = self.last.as_ref().filter(|(_, last)| last.same(&id)).map_or(seq, |(at, _)| *at)
-                + 1;
+            let (id, before) = (event.get("id"), self.cursor());
+            if let Some(seq) = seq {
+                self.offer(chat, seq, event, true);
+            }
+            seq = match &self.last {
+                Some((at, last)) if last.same(&id) => Some(at + 1),
+                _ => seq.filter(|_| self.cursor() == before).map(|seq| seq + 1),
+            };
         }
         let is_last = !page.get("next_page_id").is_string();
         (is_last || items.length() > 1).then_some(is_last)
