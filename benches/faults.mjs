@@ -1,7 +1,6 @@
 // The fault benchmark: the built package beside its peers, in Chromium, on a bad network.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { parseArgs } from 'node:util';
-import { startBackends } from './faults/backends.mjs';
 import { CONTESTANTS } from './faults/contestants.mjs';
 import * as cuts from './faults/scenarios/cuts.mjs';
 import * as dead from './faults/scenarios/dead-links.mjs';
@@ -45,7 +44,7 @@ if (options.help || !names.every((name) => Object.hasOwn(GROUPS, name))) {
 }
 
 const machine = describeMachine();
-const stage = { tabs: await startTabs(), backends: await startBackends(), quick: options.quick };
+const stage = { tabs: await startTabs(), quick: options.quick };
 const start = performance.now();
 const stalls = monitorEventLoopDelay();
 stalls.enable();
@@ -94,5 +93,4 @@ print(
     `the 99th percentile and ${duration(stalls.max / 1e6)} at worst; a busy machine adds such delays to every time above.`,
 );
 await stage.tabs.close();
-await stage.backends.close();
 process.exit(); // A scenario that failed may have left trials running.

@@ -14,64 +14,64 @@ import { startMockAgentServer } from './mock/index.mjs';
  * @property {(callback: () => void) => void} duringEachReplay
  * @property {() => Record<string, unknown>[]} events All that is stored.
  * @property {() => string[]} received The texts of the messages that a client got through.
- * @typedef {Awaited<ReturnType<typeof startBackends>>} Backends
+ * @property {() => unknown} close
  */
 
 export const KEY = 'bench-key';
 
-export async function startBackends() {
-  const mock = await startMockAgentServer(KEY);
-  const reference = await startReferenceServer({ sessionApiKey: KEY, pace: 0 });
+/**
+ * Every conversation gets a server of its own. Node accepts one connection a turn of its event
+ * loop, so on a shared port the clients would queue behind each other.
+ */
+export const BACKENDS = {
+  events: () => agentServer('events'),
+  session: () => agentServer('session'),
+  envelope,
+};
 
-  /**
-   * @param {string} socket
-   * @returns {Backend}
-   */
-  function agentServer(socket) {
-    const conversation = mock.createConversation();
-    return {
-      port: mock.port,
-      path: `/sockets/${socket}/${conversation.log.conversationId}`,
-      storeTurn: (turn) => conversation.storeTurn(turn),
-      startReply: () => conversation.startReply(),
-      startTool: (turn) => conversation.startTool(turn),
-      duringEachReplay: (callback) => conversation.on('replay', callback),
-      events: () => conversation.log.events,
-      received: () => conversation.received,
-    };
-  }
-
-  /** @returns {Backend} */
-  function envelope() {
-    const id = crypto.randomUUID();
-    /** @param {{ type: string, [field: string]: unknown }[]} events */
-    const emit = (events) => events.forEach((event) => reference.emit(id, event));
-    const events = () => reference.log(id).map(({ event }) => event);
-    return {
-      port: reference.port,
-      path: new URL(reference.url(id)).pathname,
-      storeTurn: (turn) => emit(envelopeEvents(turn)),
-      startReply: () => emit([{ type: 'run-started' }, { type: 'assistant-delta', text: 'The ' }]),
-      startTool(turn) {
-        const all = envelopeEvents(turn);
-        const end = all.findIndex(({ type }) => type === 'tool-result');
-        emit(all.slice(0, end));
-        return () => emit(all.slice(end));
-      },
-      duringEachReplay() {}, // This server replays in one step.
-      events,
-      received: () =>
-        events()
-          .filter(({ type }) => type === 'user-message')
-          .map(({ content }) => /** @type {{ text: string }[]} */ (content)[0].text),
-    };
-  }
-
+/**
+ * @param {string} socket
+ * @returns {Promise<Backend>}
+ */
+async function agentServer(socket) {
+  const { port, conversation, close } = await startMockAgentServer(KEY);
   return {
-    open: { events: () => agentServer('events'), session: () => agentServer('session'), envelope },
-    async close() {
-      mock.close();
-      await reference.close();
+    port,
+    path: `/sockets/${socket}/${conversation.log.conversationId}`,
+    storeTurn: (turn) => conversation.storeTurn(turn),
+    startReply: () => conversation.startReply(),
+    startTool: (turn) => conversation.startTool(turn),
+    duringEachReplay: (callback) => conversation.on('replay', callback),
+    events: () => conversation.log.events,
+    received: () => conversation.received,
+    close,
+  };
+}
+
+/** @returns {Promise<Backend>} */
+async function envelope() {
+  const reference = await startReferenceServer({ sessionApiKey: KEY, pace: 0 });
+  const id = crypto.randomUUID();
+  /** @param {{ type: string, [field: string]: unknown }[]} events */
+  const emit = (events) => events.forEach((event) => reference.emit(id, event));
+  const events = () => reference.log(id).map(({ event }) => event);
+  return {
+    port: reference.port,
+    path: new URL(reference.url(id)).pathname,
+    storeTurn: (turn) => emit(envelopeEvents(turn)),
+    startReply: () => emit([{ type: 'run-started' }, { type: 'assistant-delta', text: 'The ' }]),
+    startTool(turn) {
+      const all = envelopeEvents(turn);
+      const end = all.findIndex(({ type }) => type === 'tool-result');
+      emit(all.slice(0, end));
+      return () => emit(all.slice(end));
     },
+    duringEachReplay() {}, // This server replays in one step.
+    events,
+    received: () =>
+      events()
+        .filter(({ type }) => type === 'user-message')
+        .map(({ content }) => /** @type {{ text: string }[]} */ (content)[0].text),
+    close: reference.close,
   };
 }

@@ -5,7 +5,7 @@ import { Trial } from './trial.mjs';
 
 /**
  * @typedef {import('./contestants.mjs').Contestant} Contestant
- * @typedef {{ tabs: import('./tab.mjs').Tabs, backends: import('./backends.mjs').Backends, quick: boolean }} Stage
+ * @typedef {{ tabs: import('./tab.mjs').Tabs, quick: boolean }} Stage
  * @typedef {{ text: string, met: boolean }} Cell
  * @typedef {object} Line
  * @property {string} measure
@@ -21,16 +21,16 @@ import { Trial } from './trial.mjs';
  * @param {Stage} stage
  * @param {(trials: Trial[], tab: import('./tab.mjs').Tab) => Promise<T>} work
  */
-export async function inTab({ tabs, backends }, work, contestants = CONTESTANTS) {
+export async function inTab({ tabs }, work, contestants = CONTESTANTS) {
   const tab = await tabs.open();
-  const trials = await Promise.all(contestants.map((each) => Trial.create(each, tab, backends)));
+  const trials = await Promise.all(contestants.map((each) => Trial.create(each, tab)));
   try {
     const result = await work(trials, tab);
     if (tab.errors.length > 0) throw new Error(`Uncaught in the page: ${tab.errors[0]}`);
     return result;
   } finally {
     await tab.close();
-    await Promise.all(trials.map(({ proxy }) => proxy.close()));
+    await Promise.all(trials.map((trial) => trial.close()));
   }
 }
 

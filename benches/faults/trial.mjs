@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startFaultProxy } from '../../tests/support/fault-proxy.mjs';
 import { until } from '../../tests/support/until.mjs';
 import { makeTurn } from '../shared/turns.mjs';
-import { KEY } from './backends.mjs';
+import { BACKENDS, KEY } from './backends.mjs';
 import { isAgentClient } from './contestants.mjs';
 
 /** Longer than the tab takes to hand over its observations. */
@@ -33,10 +33,9 @@ export class Trial {
   /**
    * @param {import('./contestants.mjs').Contestant} contestant
    * @param {import('./tab.mjs').Tab} tab
-   * @param {import('./backends.mjs').Backends} backends
    */
-  static async create(contestant, tab, backends) {
-    const backend = backends.open[contestant.socket]();
+  static async create(contestant, tab) {
+    const backend = await BACKENDS[contestant.socket]();
     return new Trial(contestant, tab, backend, await startFaultProxy(backend.port));
   }
 
@@ -126,6 +125,11 @@ export class Trial {
 
   async warnings() {
     return (await this.#tab.call('warnings', this.#id)) ?? { texts: [], unnamed: 0 };
+  }
+
+  async close() {
+    await this.proxy.close();
+    await this.backend.close();
   }
 
   /**

@@ -9,33 +9,33 @@ import { serveSocket } from './sockets.mjs';
 const SOCKET_PATH = /^\/sockets\/(events|session)\/([^/]+)$/;
 const REST_PATH = /^\/api\/conversations\/([^/]+)(.*)$/;
 
-/** @param {string} key */
+/**
+ * Starts a server with one conversation.
+ * @param {string} key
+ */
 export async function startMockAgentServer(key) {
-  /** @type {Map<string, Conversation>} */
-  const conversations = new Map();
+  const conversation = new Conversation();
+  /** @param {string} id */
+  const find = (id) => (id === conversation.log.conversationId ? conversation : undefined);
   /** @param {import('node:http').IncomingMessage} request */
   const urlOf = (request) => new URL(request.url ?? '', 'http://127.0.0.1');
 
   const server = createServer((request, response) => {
     const { pathname, searchParams: query } = urlOf(request);
     const [, id = '', path = ''] = REST_PATH.exec(pathname) ?? [];
-    void serveRest(request, response, { path, conversation: conversations.get(id), query, key });
+    void serveRest(request, response, { path, conversation: find(id), query, key });
   });
   const sockets = new WebSocketServer({ server });
   sockets.on('connection', (socket, request) => {
     const { pathname, searchParams: query } = urlOf(request);
     const [, kind = '', id = ''] = SOCKET_PATH.exec(pathname) ?? [];
-    void serveSocket(socket, { kind, conversation: conversations.get(id), query, key });
+    void serveSocket(socket, { kind, conversation: find(id), query, key });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {
     port: /** @type {import('node:net').AddressInfo} */ (server.address()).port,
-    createConversation() {
-      const conversation = new Conversation();
-      conversations.set(conversation.log.conversationId, conversation);
-      return conversation;
-    },
+    conversation,
     close() {
       for (const socket of sockets.clients) socket.terminate();
       server.closeAllConnections();

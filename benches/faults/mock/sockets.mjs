@@ -17,7 +17,8 @@ import { sessionFrame } from '../../shared/event-log.mjs';
 
 const MAX_SUBSCRIBERS = 50;
 /** The real server reads a replay from disk, which gives live events the time to overtake it. */
-const REPLAY = { events: 5, everyMs: 2 };
+const REPLAY_MS_PER_EVENT = 0.4;
+const WELL_INTO_REPLAY = 5;
 
 /**
  * @param {import('ws').WebSocket} socket
@@ -112,10 +113,12 @@ async function openSession(peer) {
  * @param {object[]} frames
  */
 async function replay({ conversation, send, isOpen }, frames) {
+  const start = performance.now();
   for (const [index, frame] of frames.entries()) {
-    if (index % REPLAY.events === 0) await sleep(REPLAY.everyMs);
+    const wait = start + index * REPLAY_MS_PER_EVENT - performance.now();
+    if (wait > 0) await sleep(wait);
     if (!isOpen()) return;
-    if (index === REPLAY.events) conversation.emit('replay');
+    if (index === WELL_INTO_REPLAY) conversation.emit('replay');
     send(frame);
   }
 }

@@ -86,8 +86,8 @@ export function downloadAfterCut(how) {
     const { proxy, backend } = trial;
     if (how === 'followed live') await trial.connect();
     while (backend.events().length < LONG_CONVERSATION) {
-      trial.storeTurn();
-      await sleep(5);
+      for (let turn = 0; turn < 10; turn++) trial.storeTurn();
+      await sleep(50);
     }
     await (how === 'joined late' ? trial.connect() : trial.quiet());
     const size = bytesOf(backend.events());
