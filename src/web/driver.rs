@@ -39,8 +39,10 @@ pub struct Driver {
     /// For an agent client, whether it is on the Agent Server's session socket.
     pub on_session: Option<bool>,
     machine: RefCell<Machine>,
-    /// Undefined while nothing but a call can wake the driver, so that the slot can be collected.
+    /// Undefined while dormant, when only a call can wake the driver, so that it can be collected.
+    /// It is never replaced during a callback.
     slot: RefCell<Js>,
+    dormant: Cell<bool>,
     pub sockets: RefCell<Vec<Socket>>,
     /// The `AbortController` of each request under way.
     pub requests: RefCell<Vec<(u32, Route, Js)>>,
@@ -64,6 +66,7 @@ impl Driver {
             on_session,
             machine: RefCell::new(machine),
             slot: RefCell::new(slot.clone()),
+            dormant: Cell::new(false),
             sockets: RefCell::default(),
             requests: RefCell::default(),
             clock: Clock::default(),
@@ -80,7 +83,9 @@ impl Driver {
     }
 
     pub fn hold(&self, slot: &Js) {
-        self.slot.replace(slot.clone());
+        if self.dormant.replace(false) {
+self.slot.replace(slot.clone());
+}
     }
 
     pub fn options(&self) -> Js {
@@ -213,7 +218,7 @@ impl Driver {
             Effect::Send(socket, frame) => self.write(socket, &frame),
             Effect::Command(socket, frame) => agent::write_command(self, socket, &frame),
             Effect::Release(socket, farewell) => self.release(socket, farewell),
-            Effect::Notify(callback, value) => stream::notify(&self.slot(), callback, value),
+            Effect::Notify(callback, value) => stream::notify(&self.slot.borrow(), callback, value),
             Effect::Fetch(id, request) => agent::fetch(self, id, request),
             Effect::Cancel(id) => {
                 drop(self.take_request(id).map(|request| request.invoke("abort", &[])))
@@ -251,7 +256,7 @@ impl Driver {
         }
         if self.retired.get() {
             registry::remove(id);
-        } else {
+        } else if !self.dormant.replace(true) {
             registry::free_with(&self.slot.replace(Js::undefined()), id);
         }
     }
