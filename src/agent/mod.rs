@@ -234,6 +234,9 @@ impl<J: Value> Client<J> for Agent<J> {
     fn handle_frame(&mut self, socket: SocketId, frame: Frame<J>) {
         if let Some(frame) = self.chat.link.handle_frame(socket, frame) {
             self.read(&frame.data);
+        } else {
+            // A standby that speaks brings the verdict forward.
+            self.stirred = true;
         }
     }
 

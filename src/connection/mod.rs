@@ -232,7 +232,11 @@ impl<J: Value> Connection<J> {
 
     /// A standby that fails condemns the old socket only where that was already in doubt.
     fn standby_failed(&mut self) {
-        if self.watch().is_some_and(|watch| watch.unanswered || watch.replacing) || !self.online {
+        if self
+            .watch()
+            .is_some_and(|watch| watch.unanswered || watch.replacing || watch.has_standby_spoken())
+            || !self.online
+        {
             self.declare_dead();
         } else {
             self.end_check();

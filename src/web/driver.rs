@@ -84,8 +84,8 @@ impl Driver {
 
     pub fn hold(&self, slot: &Js) {
         if self.dormant.replace(false) {
-self.slot.replace(slot.clone());
-}
+            self.slot.replace(slot.clone());
+        }
     }
 
     pub fn options(&self) -> Js {

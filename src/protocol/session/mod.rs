@@ -143,7 +143,10 @@ impl<J: Value> Session<J> {
             log.take_tools(chat, &event);
             self.oversized_snapshot = false;
             self.end_replay(chat, true);
-            self.reader.log.run.mend_status(chat, &event, on_connect);
+            // Behind a hole, the events that lead up to the snapshot are still to be applied.
+            if !self.reader.has_hole() {
+                self.reader.log.run.mend_status(chat, &event, on_connect);
+            }
             let running = is_running(&event) == Some(true);
             self.reader.log.run.handle_snapshot(chat, running, on_connect);
             // The mended status may bring approvals.

@@ -31,6 +31,10 @@ impl<J: Value> Session<J> {
         let body = Body::Page { page_id: self.reader.last_id() };
         let timeout = READ_TIMEOUT << (self.slow_reads + 3 * u32::from(self.oversized.is_some()));
         let request = rest::request(chat, Route::Search, &body, timeout);
+        // If the link is dead this request hangs too, and its timeout is too long to wait for.
+        if self.wants_view && chat.link.checks.probe {
+            chat.link.expect_reply(0);
+        }
         self.read_began = chat.now();
         self.read = Some((request, self.reader.page_start()));
     }

@@ -102,8 +102,11 @@ impl<J: Value> Reader<J> {
         };
         self.last = Some((seq, id.clone()));
         if self.fetched.iter().any(|fetched| fetched.same(&id)) {
-            // It has come under two numbers, so REST has left an event out.
-            self.log.run.unsure = true;
+            // It has come under two numbers, so REST has left an event out. If that was a status,
+            // a new socket's snapshot will tell.
+            if !std::mem::replace(&mut self.log.run.unsure, true) {
+                chat.link.replace();
+            }
             return;
         }
         if self.fetched.len() == RECENT_IDS || !by_rest {
