@@ -1,6 +1,6 @@
 //! Both clients against models of their servers, under seeded faults.
 //!
-//! `SIMULATION_SEEDS=200000 cargo test --release --test simulation` runs a million seeds, that many
+//! `SIMULATION_SEEDS=200000 cargo test --test simulation` runs a million seeds, that many
 //! for each of the five tests. `SIMULATION_SEED=7 cargo test --test simulation NAME` replays one
 //! and prints its trace.
 

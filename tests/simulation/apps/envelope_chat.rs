@@ -93,7 +93,8 @@ impl Judge for EnvelopeJudge {
         if !server.resume {
             return Ok(());
         }
-        require!(server.waiting_for.is_none(), "a request for input stays open");
+        // Without `ack`, an answer that is lost may pass for delivered.
+        require!(server.waiting_for.is_none() || !server.ack, "a request for input stays open");
         let heard_through = app.judge.last.map(|last| last + 1).or(app.judge.live_from);
         require!(heard_through == Some(server.log.len()), "the last events are lost");
         let rows = snapshot.get("transcript");

@@ -127,8 +127,8 @@ impl Judge for SessionJudge {
             "run-finished" => return self.in_run &= event.get("status").is("awaiting-input"),
             "assistant-message" => event.detail("messageId"),
             "user-message" => event.detail("id"),
-            // A call whose result is unreadable looks open, and joins the next batch.
-            "approval-required" if server.log().unreadable.is_some() => return,
+            // A call whose result is out of reach looks open, and joins the next batch.
+            "approval-required" if server.log().unreadable.is_some() || self.too_large => return,
             "tool-call" | "tool-result" | "approval-required" => event.detail("toolCallId"),
             _ => return,
         };
