@@ -56,8 +56,8 @@ print(
   'Each client has its own conversation behind its own TCP fault proxy, on loopback. The Agent ' +
     'Server is a mock; the envelope server is the reference server. For `AgentClient`, the events ' +
     'that are counted are assistant messages, tool calls and tool results.',
-  'Between cuts a client is away for most of the time, so one that asks for no replay loses most ' +
-    'events.',
+  'In the cuts row most events are stored while the client is away, so one that asks for no ' +
+    'replay loses most of them.',
   'Simulated: sleep is a jump of `Date.now` by ten minutes, offline is the emulation of ' +
     "Chromium's developer tools, and a tool is a wait during which the mock holds its lock. The " +
     'hidden tab, its slowed timers and the back/forward cache are real.',

@@ -13,8 +13,11 @@ import { connectAndHear, eachTrial, inTab, timeCell } from '../stage.mjs';
 /** Longer than any contestant needs to count a connection as healthy. */
 export const HEALTHY_MS = 5500;
 const LIMIT_MS = 60_000;
-/** Chromium holds handshakes back by seconds when a page has many pending at once. */
-const STAGGER_MS = 700;
+/**
+ * A contestant's conversations take turns at this pace. When all cut as fast as they could,
+ * handshakes in every tab took longer than the clients' timeouts.
+ */
+const STAGGER_MS = 600;
 const TURNS_WHILE_AWAY = 3;
 const LONG_CONVERSATION = 5000;
 
@@ -26,12 +29,14 @@ const bytesOf = (events) => Buffer.byteLength(JSON.stringify(events));
  * has missed. All the while the conversation goes on, during replays too.
  * @param {Trial} trial
  * @param {number} pairs
+ * @param {number} periodMs The least time for a pair of cuts.
  */
-async function cutRepeatedly(trial, pairs) {
+async function cutRepeatedly(trial, pairs, periodMs) {
   const { proxy, backend } = trial;
   await trial.connect();
   backend.duringEachReplay(() => trial.storeTurn());
   for (let pair = 0; pair < pairs; pair++) {
+    const period = sleep(periodMs);
     proxy.cut();
     const known = backend.events().length;
     for (let turn = 0; turn < TURNS_WHILE_AWAY; turn++) trial.storeTurn();
@@ -42,6 +47,7 @@ async function cutRepeatedly(trial, pairs) {
     if ((await trial.nextHeardAt({ everyMs: 500, limitMs: LIMIT_MS })) === Infinity) {
       throw new Error(`${trial.contestant.name} did not come back after a cut`);
     }
+    await period;
   }
   await trial.caughtUp();
   return { ...trial.tally(), stored: trial.expected.length };
@@ -58,7 +64,7 @@ export async function manyCuts(stage) {
         Promise.all(
           trials.map(async (trial, index) => {
             await sleep(index * STAGGER_MS);
-            return cutRepeatedly(trial, pairs);
+            return cutRepeatedly(trial, pairs, conversations * STAGGER_MS);
           }),
         ),
       Array(conversations).fill(contestant),
