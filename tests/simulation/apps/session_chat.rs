@@ -78,7 +78,14 @@ fn check_answered(app: &SessionChat, server: &AgentServer) -> Result<(), String>
         last_place = place;
         let is_work =
             |event: &Event| matches!(event.kind, Kind::State("stats") | Kind::Status("error"));
-        let was_stopped = promise.made_at <= app.gave_up_at.max(server.restarted_at);
+        // A socket message starts no run while a failed or paused one winds down, and only REST can.
+        let mut statuses =
+            log.events[..place].iter().rev().filter(|event| matches!(event.kind, Kind::Status(_)));
+        let is_ignored = server.rest_blocked
+            && statuses
+                .next()
+                .is_some_and(|event| matches!(event.kind, Kind::Status("error" | "paused")));
+        let was_stopped = is_ignored || promise.made_at <= app.gave_up_at.max(server.restarted_at);
         require!(
             was_stopped || log.events[place..].iter().any(is_work),
             "no run answers a message: {text}"
