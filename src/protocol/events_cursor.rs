@@ -96,6 +96,9 @@ impl<J: Value> Default for EventsCursor<J> {
 
 impl<J: Value> EventsCursor<J> {
     pub fn plan(&mut self, own: OwnReplay) -> Option<Replay<J>> {
+        // The next replay may show no trace of a hole that this one has shown.
+        let has_hole = self.pass.missing.iter().any(|(_, replayed)| *replayed);
+        self.needs_all |= has_hole && self.pass.asked == OwnReplay::Part && !self.pass.live;
         let oldest = self.settled.iter().map(|event| &event.timestamp);
         let since = oldest.filter_map(|at| Some((at.as_time()?, at))).min_by_key(|(time, _)| *time);
         let (pass, replay) = match since {
@@ -183,7 +186,11 @@ impl<J: Value> EventsCursor<J> {
                 }
                 return self.remember(&id);
             }
-            if id.same(anchor) || self.pass.leaf.as_ref().is_some_and(|leaf| id.same(leaf)) {
+            // Any settled event will do, since the server may be unable to read the first.
+            if id.same(anchor)
+                || self.settled.iter().any(|event| event.id.same(&id))
+                || self.pass.leaf.as_ref().is_some_and(|leaf| id.same(leaf))
+            {
                 self.pass.skip_through = None;
                 self.origin = id.clone();
             }
@@ -216,8 +223,9 @@ impl<J: Value> EventsCursor<J> {
             }
             (OwnReplay::None, None) => {
                 self.pass.live = true;
-                self.origin = leaf.unwrap_or_else(J::undefined);
-                self.settle(self.origin.clone(), timestamp);
+                // An empty log has an origin too: no replay of it may start in mid-chain.
+                self.origin = leaf.clone().unwrap_or_else(|| J::string("__root__"));
+                self.settle(leaf.unwrap_or_else(J::undefined), timestamp);
             }
             (OwnReplay::All, _) if leaf.is_none() => self.pass.skip_through = None,
             (asked, _) => {

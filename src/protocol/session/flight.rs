@@ -49,6 +49,10 @@ impl<J: Value> Flight<J> {
         Some(Self { id, stage })
     }
 
+    pub fn is_posted_by(&self, request: u32) -> bool {
+        self.stage == Stage::Posted(request)
+    }
+
     pub fn awaits_echo(&self) -> bool {
         self.stage == Stage::Accepted
     }

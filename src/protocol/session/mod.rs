@@ -266,6 +266,10 @@ impl<J: Value> Protocol<J> for Session<J> {
 
     fn handle_response(&mut self, chat: &mut Chat<J>, id: u32, response: Result<J, Failure>) {
         let Some((_, from)) = self.read.take_if(|(request, _)| *request == id) else {
+            // A page asked for before the message was stored would not show it.
+            if self.actions.flight.as_ref().is_some_and(|flight| flight.is_posted_by(id)) {
+                self.read = None;
+            }
             return self.actions.handle_response(chat, &mut self.reader.log.run, id, response);
         };
         let before = self.reader.cursor();

@@ -81,6 +81,10 @@ impl<J: Value> Run<J> {
         self.snapshots_due == 0 && self.expected_until.is_none()
     }
 
+    pub fn await_snapshot(&mut self) {
+        self.snapshots_due = 1;
+    }
+
     /// The agent is at work, which the status does not always say.
     pub fn stir(&mut self, chat: &mut Chat<J>) {
         if self.status == Execution::Idle || self.status == Execution::Running {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Millis,
-    agent::{chat::Chat, command::Command, outbox::Progress},
+    agent::{chat::Chat, command::Command, outbox::Progress, snapshot::RunStatus},
     client::Effect,
     earliest,
     error::{Code, Error},
@@ -125,11 +125,25 @@ impl<J: Value> Actions<J> {
             self.give_up(chat, run, &Error::unconfirmed());
         }
         self.accepted &= run.expected_until.is_some();
+        // The run may have come and gone in frames not yet read, and only a new socket can tell.
+        if !self.rest_works && run.expected_until.is_some_and(|at| at <= now) {
+            run.await_snapshot();
+            chat.link.replace();
+        }
         if run.expected_until.take_if(|at| *at <= now).is_some() && self.accepted {
             chat.requests.set_all_answered(false);
             chat.report(&Error::unconfirmed());
         }
         self.flight.take_if(|flight| flight.is_over(chat, run, view == View::Fresh));
+        // The run was to go on after a rejection, and an abort has come between.
+        if run.status == Execution::Idle
+            && !run.wanted
+            && run.is_at_rest()
+            && chat.run_status == RunStatus::Running
+        {
+            chat.run_status = RunStatus::Idle;
+            chat.touch();
+        }
         if chat.outbox.is_empty() {
             return;
         }
