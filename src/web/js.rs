@@ -16,7 +16,7 @@ extern "C" {
     #[wasm_bindgen(js_name = fieldIs)]
     fn field_is(value: &JsValue, key: &JsValue, word: &JsValue) -> bool;
     #[wasm_bindgen(js_name = textField)]
-    fn text_field(value: &JsValue, key: &JsValue) -> Option<Object>;
+    fn text_field(value: &JsValue, key: &JsValue) -> JsValue;
     #[wasm_bindgen(js_name = numberField)]
     fn number_field(value: &JsValue, key: &JsValue) -> f64;
     #[wasm_bindgen(js_name = toNumber)]
@@ -159,6 +159,11 @@ impl Js {
     }
 }
 
+/// Cheaper than importing an `Option`, which JavaScript would have to put in the table.
+fn defined(value: JsValue) -> Option<Js> {
+    (!value.is_undefined()).then_some(Js(value))
+}
+
 fn array(members: &[&Js]) -> Array {
     let array = Array::new();
     for member in members {
@@ -209,7 +214,7 @@ impl Value for Js {
     }
 
     fn parse_within(&self, limit: u32) -> Option<Self> {
-        Some(parse(&self.0, limit)).filter(|parsed| !parsed.is_undefined()).map(Self)
+        defined(parse(&self.0, limit))
     }
 
     #[inline(never)]
@@ -219,7 +224,7 @@ impl Value for Js {
 
     #[inline(never)]
     fn text(&self, key: &'static str) -> Option<Self> {
-        with_word(key, |key| text_field(&self.0, key)).map(|text| Self(text.into()))
+        defined(with_word(key, |key| text_field(&self.0, key)))
     }
 
     #[inline(never)]
