@@ -114,7 +114,12 @@ impl<J: Value> EventsCursor<J> {
     }
 
     pub fn begin(&mut self) {
-        if let Some(pass) = self.planned.take() {
+        if let Some(mut pass) = self.planned.take() {
+            // An event that overtook the last replay is known now, and would hide what lies before it.
+            if !self.pass.live {
+                pass.missing = std::mem::take(&mut self.pass.missing);
+                pass.missing.iter_mut().for_each(|(_, replayed)| *replayed = false);
+            }
             self.pass = pass;
         }
         self.wants_socket = false;
@@ -187,10 +192,9 @@ impl<J: Value> EventsCursor<J> {
                 return self.remember(&id);
             }
             // Any settled event will do, since the server may be unable to read the first.
-            if id.same(anchor)
-                || self.settled.iter().any(|event| event.id.same(&id))
-                || self.pass.leaf.as_ref().is_some_and(|leaf| id.same(leaf))
-            {
+            let is_leaf = self.pass.leaf.as_ref().is_some_and(|leaf| id.same(leaf));
+            if is_leaf || id.same(anchor) || self.settled.iter().any(|event| event.id.same(&id)) {
+                self.pass.after_leaf = is_leaf.then_some(0);
                 self.pass.skip_through = None;
                 self.origin = id.clone();
             }
@@ -283,11 +287,14 @@ impl<J: Value> EventsCursor<J> {
 
     fn is_complete(&self) -> bool {
         let pass = &self.pass;
-        // Nothing can follow a replay of everything, and a caller's own may begin after the leaf.
-        let holes_matter = pass.asked == OwnReplay::Part;
-        let leaf_matters = !holes_matter || !self.settled.is_empty();
-        (!holes_matter || pass.missing.is_empty())
-            && (!leaf_matters || pass.leaf.as_ref().is_none_or(|leaf| self.knows(leaf)))
+        if pass.asked == OwnReplay::All {
+            // Knowing the leaf from an earlier socket says nothing of how far this replay has come.
+            return pass.leaf.is_none() || pass.after_leaf.is_some();
+        }
+        // A caller's own replay may begin after the leaf.
+        let has_leaf =
+            self.settled.is_empty() || pass.leaf.as_ref().is_none_or(|leaf| self.knows(leaf));
+        pass.missing.is_empty() && has_leaf
     }
 
     pub fn deadline(&self) -> Option<Millis> {

@@ -59,6 +59,7 @@ pub struct Session<J> {
     /// The page request under way, and where it starts.
     read: Option<(u32, Option<(i64, J)>)>,
     read_began: Millis,
+    mute_since: Millis,
     slow_reads: u32,
     /// Whether the last page request was answered.
     polls_well: bool,
@@ -82,6 +83,7 @@ impl<J: Value> Default for Session<J> {
             began_at_seq: -1,
             read: None,
             read_began: 0,
+            mute_since: 0,
             slow_reads: 0,
             polls_well: false,
             wants_view: false,
@@ -227,6 +229,7 @@ impl<J: Value> Protocol<J> for Session<J> {
             chat.begin_history();
         }
         self.reader.begin();
+        self.mute_since = chat.now();
         self.began_at_seq = self.reader.cursor();
         self.socket = Socket::Mute { read_at: Some(chat.now() + MUTE_AFTER), first_read: true };
     }

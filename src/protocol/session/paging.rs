@@ -11,11 +11,15 @@ use crate::{
 use std::mem;
 
 const MUTE_POLL: Millis = 2_000;
+/// After this long a socket is tried again: its snapshot may know that no tool is running.
+const TRUST_POLLING: Millis = 900_000;
 const READ_TIMEOUT: Millis = 5_000;
 
 impl<J: Value> Session<J> {
     pub(super) fn is_tool_running(&self, chat: &Chat<J>) -> bool {
-        self.reader.log.run.status == Execution::Running && chat.transcript.open_calls().len() > 0
+        self.reader.log.run.status == Execution::Running
+            && chat.transcript.open_calls().len() > 0
+            && chat.now() - self.mute_since < TRUST_POLLING
     }
 
     /// Whether REST stands in for a socket that a tool keeps mute. Each such socket holds one of
