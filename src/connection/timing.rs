@@ -159,8 +159,13 @@ impl<J: Value> Connection<J> {
                 }
             }
             Some((_, Due::DialStandby)) => self.dial_standby(),
-            // Nothing gets through on a new socket either.
-            Some((_, Due::StandbyTimedOut)) => self.declare_dead(),
+            Some((_, Due::StandbyTimedOut)) => {
+                if self.watch().is_some_and(|watch| watch.standby_timed_out()) {
+                    self.declare_dead();
+                } else {
+                    self.dial_standby();
+                }
+            }
             Some((_, Due::TakeOver)) => self.take_over(),
             None => {}
         }

@@ -57,12 +57,20 @@ pub struct Watch<J> {
     /// No verdict before this, since a large send may still be on its way.
     reply_due: Millis,
     renewals: u32,
+    timed_out: bool,
 }
 
 impl<J> Watch<J> {
     pub fn new(now: Millis) -> Self {
         let stage = Stage::Quiet { since: now };
-        Self { stage, unanswered: false, replacing: false, reply_due: 0, renewals: 0 }
+        Self {
+            stage,
+            unanswered: false,
+            replacing: false,
+            reply_due: 0,
+            renewals: 0,
+            timed_out: false,
+        }
     }
 
     pub fn standby(&self) -> Option<SocketId> {
@@ -128,6 +136,11 @@ impl<J> Watch<J> {
             }
             Standby::Spoke { frames, .. } => frames.push(frame),
         }
+    }
+
+    /// Whether a standby that could not open condemns the old socket. One slow handshake does not.
+    pub fn standby_timed_out(&mut self) -> bool {
+        std::mem::replace(&mut self.timed_out, true) || self.unanswered || self.replacing
     }
 
     pub fn has_standby_spoken(&self) -> bool {
