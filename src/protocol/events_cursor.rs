@@ -5,7 +5,7 @@
 //! with nothing missing before them. `parent_id` and the snapshot's `leaf_event_id` reveal what
 //! a replay left out, and then the whole log is asked for.
 
-use super::{Novelty, is_snapshot};
+use super::{Novelty, is_snapshot, recent_ids::RecentIds};
 use crate::{
     Millis,
     client::{OwnReplay, Replay},
@@ -63,9 +63,7 @@ impl<J> Pass<J> {
 }
 
 pub struct EventsCursor<J> {
-    /// Delivered ids, in two generations so that old ones can be forgotten.
-    seen: [J; 2],
-    seen_count: u32,
+    seen: RecentIds<J>,
     /// Events delivered since the cursor last moved.
     unsettled: u32,
     /// The last event from before the stream began.
@@ -81,8 +79,7 @@ pub struct EventsCursor<J> {
 impl<J: Value> Default for EventsCursor<J> {
     fn default() -> Self {
         Self {
-            seen: [J::set(), J::set()],
-            seen_count: 0,
+            seen: RecentIds::new(REMEMBERED_IDS),
             unsettled: 0,
             origin: J::undefined(),
             settled: Vec::new(),
@@ -135,27 +132,14 @@ impl<J: Value> EventsCursor<J> {
         self.unsettled > REMEMBERED_IDS
     }
 
-    fn has_seen(&self, id: &J) -> bool {
-        self.seen.iter().any(|generation| generation.has(id))
-    }
-
     fn knows(&self, id: &J) -> bool {
-        self.has_seen(id) || id.same(&self.origin)
+        self.seen.has(id) || id.same(&self.origin)
     }
 
     fn remember(&mut self, id: &J) -> Novelty {
-        if self.has_seen(id) {
-            return Novelty::Old;
-        }
-        let [newer, older] = &mut self.seen;
-        if self.seen_count == REMEMBERED_IDS {
-            *older = std::mem::replace(newer, J::set());
-            self.seen_count = 0;
-        }
-        newer.add(id);
-        self.seen_count += 1;
-        self.unsettled += 1;
-        Novelty::New
+        let is_new = self.seen.add(id);
+        self.unsettled += u32::from(is_new);
+        if is_new { Novelty::New } else { Novelty::Old }
     }
 
     fn settle(&mut self, id: J, timestamp: J) {

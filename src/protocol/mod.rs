@@ -2,6 +2,7 @@
 
 pub mod envelope;
 pub mod events_cursor;
+mod recent_ids;
 pub mod rest;
 pub mod sequence;
 pub mod session;

@@ -54,6 +54,10 @@ impl<J: Value> Log<J> {
         let parent = std::mem::replace(&mut self.leaf, id.clone());
         let source = event.get("source");
         let is_message = kind.is("MessageEvent");
+        // Whatever is stored under a draft's id ends that draft.
+        if !(kind.is("ActionEvent") || is_message && source.is("agent")) {
+            self.run.drafts.void(chat, &id);
+        }
         if is_message && source.is("user") {
             // After `/navigate`, a call that has its result on another branch is pending again.
             self.run.unsure |= event.text("parent_id").is_some_and(|named| !named.same(&parent));

@@ -181,7 +181,7 @@ impl<J: Value> Session<J> {
 
     fn handle_other(&mut self, chat: &mut Chat<J>, kind: &J, frame: &J) -> Option<()> {
         if kind.is("durable") {
-            self.reader.offer(chat, frame.integer("seq")?, frame.get("event"), false);
+            self.reader.offer(chat, frame.integer("seq")?, frame.get("event"));
             self.end_replay(chat, false);
         } else if kind.is("transient") {
             self.handle_transient(chat, frame.get("event").present()?);

@@ -4,28 +4,30 @@ use super::log::Log;
 use crate::{
     agent::{chat::Chat, event::GapReason},
     error::Error,
-    protocol::sequence::{Offer, Sequence},
-    shift,
+    protocol::{
+        recent_ids::RecentIds,
+        sequence::{Offer, Sequence},
+    },
     value::Value,
 };
 
-const RECENT_IDS: usize = 16;
+const RECENT_IDS: u32 = 1_000;
 
 pub struct Reader<J> {
     pub log: Log<J>,
     sequence: Sequence<J>,
     /// The last event that was read: REST pages by id.
     last: Option<(i64, J)>,
-    /// The last events that REST brought. It has no numbers and leaves out what it cannot read,
-    /// so counting can fall short, and the socket then brings these again.
-    fetched: Vec<J>,
+    /// REST has no numbers and leaves out what it cannot read, so counting can fall short, and
+    /// the socket then brings an event again.
+    read: RecentIds<J>,
 }
 
 impl<J: Value> Default for Reader<J> {
     fn default() -> Self {
         let mut sequence = Sequence::default();
         sequence.start_after(-1);
-        Self { log: Log::default(), sequence, last: None, fetched: Vec::new() }
+        Self { log: Log::default(), sequence, last: None, read: RecentIds::new(RECENT_IDS) }
     }
 }
 
@@ -44,7 +46,7 @@ impl<J: Value> Reader<J> {
 
     /// Whether an event was among the last ones read.
     pub fn has_read(&self, id: &J) -> bool {
-        self.last_id().into_iter().chain(&self.fetched).any(|read| read.same(id))
+        self.read.has(id)
     }
 
     pub fn begin(&mut self) {
@@ -78,30 +80,30 @@ impl<J: Value> Reader<J> {
         self.last.iter_mut().for_each(|(seq, _)| *seq += 1);
     }
 
-    pub fn offer(&mut self, chat: &mut Chat<J>, seq: i64, event: J, by_rest: bool) {
+    pub fn offer(&mut self, chat: &mut Chat<J>, seq: i64, event: J) {
         match self.sequence.offer(seq, event) {
-            Offer::Next(event) => self.apply(chat, seq, event, by_rest),
+            Offer::Next(event) => self.apply(chat, seq, event),
             Offer::AfterGap(event) => {
                 self.lose_event(chat, GapReason::NotReplayed);
-                self.apply(chat, seq, event, by_rest);
+                self.apply(chat, seq, event);
             }
             Offer::Early | Offer::EarlyAgain => return chat.link.replace(),
             Offer::Known => return,
         }
         chat.link.progress();
         while let Some((seq, event)) = self.sequence.pop() {
-            self.apply(chat, seq, event, false);
+            self.apply(chat, seq, event);
         }
     }
 
-    fn apply(&mut self, chat: &mut Chat<J>, seq: i64, event: J, by_rest: bool) {
+    fn apply(&mut self, chat: &mut Chat<J>, seq: i64, event: J) {
         let Some(id) = event.text("id") else {
             self.log.run.unsure = true;
             chat.report(&Error::invalid_frame());
             return;
         };
         self.last = Some((seq, id.clone()));
-        if self.fetched.iter().any(|fetched| fetched.same(&id)) {
+        if !self.read.add(&id) {
             // It has come under two numbers, so REST has left an event out. If that was a status,
             // a new socket's snapshot will tell.
             if !std::mem::replace(&mut self.log.run.unsure, true) {
@@ -109,12 +111,7 @@ impl<J: Value> Reader<J> {
             }
             return;
         }
-        if self.fetched.len() == RECENT_IDS || !by_rest {
-            shift(&mut self.fetched);
-        }
-        if by_rest {
-            self.fetched.push(id.clone());
-        }
+
         self.log.apply(chat, seq, id, event);
     }
 
@@ -136,7 +133,7 @@ impl<J: Value> Reader<J> {
         for event in items.members() {
             let (id, before) = (event.get("id"), self.cursor());
             if let Some(seq) = seq {
-                self.offer(chat, seq, event, true);
+                self.offer(chat, seq, event);
             }
             seq = match &self.last {
                 Some((at, last)) if last.same(&id) => Some(at + 1),
