@@ -104,6 +104,11 @@ pub fn text_content<J: Value>(text: &J) -> J {
     content
 }
 
+/// A message's content as blocks. On the wire it may be a bare string.
+pub fn as_blocks<J: Value>(content: J) -> J {
+    if content.is_string() { text_content(&content) } else { content }
+}
+
 /// The text blocks of a message, a line apart.
 pub fn text_of<J: Value>(content: &J) -> J {
     let texts = content.members().filter_map(|block| block.text("text"));

@@ -1,7 +1,7 @@
 //! The sends on a socket that the Agent Server has neither echoed nor refused.
 
 use crate::{
-    agent::command::{is_same_content, text_content},
+    agent::command::{as_blocks, is_same_content},
     limits, shift,
     value::Value,
 };
@@ -44,8 +44,7 @@ impl<J: Value> Receipts<J> {
             let stored = event.get("llm_message").get("content");
             let is_echoed = |sent: &J| {
                 let content = sent.parse().map_or_else(J::undefined, |sent| sent.get("content"));
-                let content = if content.is_string() { text_content(&content) } else { content };
-                stored.is_list() && is_same_content(&content, &stored)
+                stored.is_list() && is_same_content(&as_blocks(content), &stored)
             };
             answered = self.sent.iter().position(is_echoed).map_or(0, |index| index + 1);
         } else if text.contains(r#""kind":"ServerErrorEvent""#)

@@ -3,7 +3,7 @@
 use crate::{
     agent::{
         chat::{Chat, run_status},
-        command::text_content,
+        command::as_blocks,
         event::Event,
         requests::Subject,
         snapshot::{Item, RunStatus, ToolState},
@@ -50,8 +50,7 @@ fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> 
     } else if kind.is("assistant-reset") {
         transcript.drop_draft(&event.get("messageId"));
     } else if kind.is("user-message") {
-        let content = event.get("content");
-        let content = if content.is_string() { text_content(&content) } else { content };
+        let content = as_blocks(event.get("content"));
         content.is_list().then_some(())?;
         let id = event.text("id").unwrap_or_else(|| transcript.next_id());
         if transcript.is_local(&id) || transcript.rows.find_recent("id", &id).is_none() {

@@ -56,8 +56,8 @@ pub struct Session<J> {
     /// Whether the log has been up to date since this socket opened.
     caught_up: bool,
     began_at_seq: i64,
-    /// The page request under way, and where it starts.
-    read: Option<(u32, Option<(i64, J)>)>,
+    /// The page request under way, and the id that it starts from.
+    read: Option<(u32, Option<J>)>,
     read_began: Millis,
     mute_since: Millis,
     slow_reads: u32,

@@ -40,7 +40,7 @@ impl<J: Value> Session<J> {
             chat.link.expect_reply(0);
         }
         self.read_began = chat.now();
-        self.read = Some((request, self.reader.page_start()));
+        self.read = Some((request, self.reader.last_id().cloned()));
     }
 
     pub(super) fn handle_page(&mut self, chat: &mut Chat<J>, is_last: bool, brought_news: bool) {

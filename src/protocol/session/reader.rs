@@ -117,15 +117,10 @@ impl<J: Value> Reader<J> {
 
     /// Reads a page that was asked for from `from`. Nothing where it is not that page, and
     /// otherwise whether it is the last.
-    pub fn read_page(
-        &mut self,
-        chat: &mut Chat<J>,
-        from: Option<(i64, J)>,
-        page: &J,
-    ) -> Option<bool> {
+    pub fn read_page(&mut self, chat: &mut Chat<J>, from: Option<J>, page: &J) -> Option<bool> {
         let items = Some(page.get("items")).filter(J::is_list)?;
         // The server starts from the top when it does not know the id.
-        if let Some((_, id)) = &from {
+        if let Some(id) = &from {
             items.members().next().filter(|first| first.get("id").same(id))?;
         }
         // The socket may have come further meanwhile, so counting begins after the last event read.
@@ -142,9 +137,5 @@ impl<J: Value> Reader<J> {
         }
         let is_last = !page.get("next_page_id").is_string();
         (is_last || items.length() > 1).then_some(is_last)
-    }
-
-    pub fn page_start(&self) -> Option<(i64, J)> {
-        self.last.clone()
     }
 }
