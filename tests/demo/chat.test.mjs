@@ -4,7 +4,7 @@ import { until } from '../support/until.mjs';
 import { consoleFixture } from './console.mjs';
 
 const openConsole = consoleFixture();
-const PHONE = { viewport: { width: 360, height: 700 } };
+const PHONE = { viewport: { width: 320, height: 700 } };
 const lastCommand = (tab, type) => until(() => tab.commands().findLast((c) => c.type === type));
 const colourOf = (locator) => locator.evaluate((node) => getComputedStyle(node).color);
 
@@ -98,7 +98,7 @@ test('the keyboard alone writes, stops a run, and shows a failed one', async (t)
 });
 
 test('10,000 items keep few rows in the page, which follows the end until one leaves', async (t) => {
-  const tab = await openConsole(t);
+  const tab = await openConsole(t, { viewport: { width: 1280, height: 720 } });
   const inView = (text) =>
     until(async () => {
       const row = tab.transcript.getByText(text);

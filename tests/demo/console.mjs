@@ -4,6 +4,9 @@ import { servePage } from '../../www/serve.mjs';
 import { launchChromium } from '../support/browser.mjs';
 import { until } from '../support/until.mjs';
 
+// Lists render only the rows in view, whose height depends on the system's fonts.
+const TALL = { width: 1280, height: 2000 };
+
 /** One browser and one page server for a test file. Returns the function that opens a tab. */
 export function consoleFixture({ pace = 2 } = {}) {
   let browser, site;
@@ -17,7 +20,7 @@ export function consoleFixture({ pace = 2 } = {}) {
   });
 
   return async function openConsole(t, { url = site.url, ...pageOptions } = {}) {
-    const page = await browser.newPage(pageOptions);
+    const page = await browser.newPage({ viewport: TALL, ...pageOptions });
     // Only there to end a hang, so far above any honest wait on a busy machine.
     page.setDefaultTimeout(120_000);
     const errors = [];

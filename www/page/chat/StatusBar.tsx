@@ -31,7 +31,7 @@ export function StatusBar({ chat }: { chat: AgentChat }) {
       <span role="status" aria-label="Agent">
         <span className="muted">Agent</span> <Badge tone={RUN_TONES[runStatus]}>{runStatus}</Badge>
       </span>
-      <span className="muted item-count">
+      <span className="muted">
         {formatCount(transcript.length)} {transcript.length === 1 ? 'item' : 'items'}
       </span>
       <button className="quiet end" onClick={() => (stopped ? chat.connect() : chat.disconnect())}>
