@@ -92,10 +92,6 @@ impl Driver {
         self.slot.borrow().get("options")
     }
 
-    pub fn handler(&self, source: Source, socket: SocketId) -> Js {
-        registry::handler(&Js::number(self.id.into()), source, socket)
-    }
-
     pub fn machine(&self) -> std::cell::RefMut<'_, Machine> {
         self.machine.borrow_mut()
     }
@@ -245,8 +241,9 @@ impl Driver {
             }
         });
         if watches_page != self.page.borrow().is_some() {
-            self.page
-                .replace(watches_page.then(|| PageListener::new(self.handler(Source::Page, 0))));
+            self.page.replace(
+                watches_page.then(|| PageListener::new(registry::handler(id, Source::Page, 0))),
+            );
         }
         if active || deadline.is_some() {
             return;

@@ -72,3 +72,6 @@ export const untilAborted = (promise, signal) =>
     promise,
     new Promise((_, reject) => signal?.addEventListener('abort', () => reject(signal.reason))),
   ]);
+
+// An engine compares and looks up a property name by its address, and other strings by their text.
+export const intern = (word) => Object.keys({ [word]: 0 })[0];

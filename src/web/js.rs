@@ -40,6 +40,7 @@ extern "C" {
     #[wasm_bindgen(js_name = untilAborted)]
     pub fn until_aborted(promise: &JsValue, signal: &JsValue) -> JsValue;
     fn global() -> JsValue;
+    fn intern(word: &str) -> JsValue;
 }
 
 const WORD_SLOTS: usize = 1024;
@@ -64,7 +65,7 @@ fn find_word<'a>(
     let mut index = word.as_ptr() as usize;
     loop {
         if let Some(slot) = words.get(index % WORD_SLOTS) {
-            let (held, value) = slot.get_or_init(|| (word, JsValue::from_str(word)));
+            let (held, value) = slot.get_or_init(|| (word, intern(word)));
             if std::ptr::eq(*held, word) {
                 return value;
             }

@@ -1,4 +1,4 @@
-//! The clients that hold wasm memory, and the one function through which events reach them.
+//! The clients that hold wasm memory, and the exports through which events reach them.
 //!
 //! A public object owns a *slot*, a plain object with its options and whatever outlives a stop.
 //! A driver exists only between a start and a stop, and its `id` is in the slot meanwhile. Event
@@ -8,7 +8,7 @@ use super::{
     driver::Driver,
     js::{Js, bind},
 };
-use crate::value::Value;
+use crate::{connection::SocketId, value::Value};
 use std::{
     cell::{Cell, OnceCell, RefCell},
     rc::Rc,
@@ -22,30 +22,15 @@ pub enum Source {
     Error,
     Close,
     Page,
-    /// The slot of a client that had given up was garbage-collected.
-    Collected,
-    /// The `close` of a socket whose attempt has failed. It goes to the slot.
-    LateClose,
-    /// The `close` of a socket that `stop()` closed. It goes to the slot.
-    StoppedClose,
 }
 
-const SOURCES: [Source; 8] = [
-    Source::Message,
-    Source::Open,
-    Source::Error,
-    Source::Close,
-    Source::Page,
-    Source::Collected,
-    Source::LateClose,
-    Source::StoppedClose,
-];
+const SOURCES: [Source; 5] =
+    [Source::Message, Source::Open, Source::Error, Source::Close, Source::Page];
 
 thread_local! {
     /// In order of id.
     static DRIVERS: RefCell<Vec<Rc<Driver>>> = const { RefCell::new(Vec::new()) };
     static LAST_ID: Cell<u32> = const { Cell::new(0) };
-    static DISPATCH: OnceCell<JsValue> = const { OnceCell::new() };
     static FINALIZER: OnceCell<Js> = const { OnceCell::new() };
 }
 
@@ -58,6 +43,7 @@ pub fn add(slot: &Js, make: impl FnOnce(u32) -> Driver) -> Rc<Driver> {
     driver
 }
 
+#[wasm_bindgen]
 pub fn remove(id: u32) {
     let removed = DRIVERS.with_borrow_mut(|drivers| {
         let index = drivers.binary_search_by_key(&id, |driver| driver.id).ok()?;
@@ -78,45 +64,46 @@ pub fn of_slot(slot: &Js) -> Option<Rc<Driver>> {
     Some(driver)
 }
 
-/// A function that passes its argument to the driver with this id, or to this slot.
-pub fn handler(owner: &Js, source: Source, socket: u32) -> Js {
-    DISPATCH.with(|function| {
-        let function = function.get_or_init(|| {
-            Closure::<dyn Fn(JsValue, u32, JsValue)>::new(dispatch).into_js_value()
-        });
-        Js(bind(function, &owner.0, socket * 8 + source as u32))
-    })
+/// One of the exports below, with its first two arguments bound. A `Closure` would wrap each call
+/// in three more.
+fn bound(export: &'static str, first: &Js, second: u32) -> Js {
+    Js(bind(&Js(wasm_bindgen::exports()).get(export).0, &first.0, second))
+}
+
+/// A function that passes its argument to the driver with this id.
+pub fn handler(id: u32, source: Source, socket: SocketId) -> Js {
+    bound("dispatch", &Js::number(id.into()), socket * 8 + source as u32)
+}
+
+#[wasm_bindgen]
+pub fn dispatch(id: u32, code: u32, event: JsValue) {
+    if let (Some(driver), Some(source)) = (find(id), SOURCES.get(code as usize % 8)) {
+        driver.handle_event(*source, code / 8, Js(event));
+    }
+}
+
+/// A handler for the `close` of a socket that its driver has let go of.
+pub fn close_handler(slot: &Js, only_if_stopped: bool) -> Js {
+    bound("closed", slot, only_if_stopped.into())
+}
+
+#[wasm_bindgen]
+pub fn closed(slot: JsValue, only_if_stopped: bool, event: JsValue) {
+    let slot = Js(slot);
+    if !only_if_stopped || of_slot(&slot).is_none_or(|driver| driver.is_stopped()) {
+        slot.call_option("onClose", &Js(event));
+    }
 }
 
 /// Frees a driver that nothing but its slot can wake, once that slot is gone.
 pub fn free_with(slot: &Js, id: u32) {
     let finalizer = FINALIZER.with(|finalizer| {
         let make = || {
-            let collected = handler(&Js::undefined(), Source::Collected, 0);
-            let (Ok(made) | Err(made)) =
-                Js::global("FinalizationRegistry").construct(&[&collected]);
+            let remove = Js(wasm_bindgen::exports()).get("remove");
+            let (Ok(made) | Err(made)) = Js::global("FinalizationRegistry").construct(&[&remove]);
             made
         };
         finalizer.get_or_init(make).clone()
     });
     drop(finalizer.invoke("register", &[slot, &Js::number(id.into())]));
-}
-
-fn dispatch(owner: JsValue, code: u32, event: JsValue) {
-    let (owner, event) = (Js(owner), Js(event));
-    match SOURCES.get(code as usize % 8) {
-        Some(Source::Collected) => remove(event.as_number().unwrap_or(0.0) as u32),
-        Some(Source::LateClose) => owner.call_option("onClose", &event),
-        Some(Source::StoppedClose) => {
-            if of_slot(&owner).is_none_or(|driver| driver.is_stopped()) {
-                owner.call_option("onClose", &event);
-            }
-        }
-        Some(source) => {
-            if let Some(driver) = find(owner.as_number().unwrap_or(0.0) as u32) {
-                driver.handle_event(*source, code / 8, event);
-            }
-        }
-        None => {}
-    }
 }

@@ -107,7 +107,7 @@ impl Driver {
             ("onerror", Source::Error),
             ("onclose", Source::Close),
         ] {
-            socket.put(name, &self.handler(source, id));
+            socket.put(name, &registry::handler(self.id, source, id));
         }
         // `createWebSocket` may have called `stop()` or `reconnect()`.
         if !self.link().wants(id) {
@@ -142,13 +142,10 @@ impl Driver {
         let index = self.sockets.borrow().iter().position(|socket| socket.id == id);
         let Some(index) = index else { return };
         let Socket { socket, .. } = self.sockets.borrow_mut().remove(index);
-        let report = match farewell {
-            _ if self.on_session.is_some() => None,
-            Farewell::Gone | Farewell::Silent => None,
-            Farewell::Stopped => Some(Source::StoppedClose),
-            Farewell::Abandoned | Farewell::Failed => Some(Source::LateClose),
-        };
-        let handler = report.map(|source| registry::handler(&self.slot(), source, 0));
+        let is_reported =
+            self.on_session.is_none() && !matches!(farewell, Farewell::Gone | Farewell::Silent);
+        let stopped = matches!(farewell, Farewell::Stopped);
+        let handler = is_reported.then(|| registry::close_handler(&self.slot(), stopped));
         socket.put("onclose", &handler.unwrap_or(Js(JsValue::NULL)));
         if !matches!(farewell, Farewell::Gone | Farewell::Failed) {
             close(&socket);
