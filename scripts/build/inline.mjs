@@ -22,7 +22,8 @@ const BLOCK_SIZE = 86;
 
 // The roles that a byte can have. Each has a stream, but alignments stay with their opcodes.
 const [OPCODE, BRANCH, LOCAL, OFFSET, CONSTANT, NOT_CODE, STREAMS] = [0, 1, 2, 3, 4, 5, 6];
-const ALIGNMENT = STREAMS + OPCODE;
+const STREAM_MASK = 7;
+const ALIGNMENT = STREAM_MASK + 1 + OPCODE;
 
 /**
  * The role of the next byte is at `role * 256 + byte`. This knows only the common instructions:
@@ -89,7 +90,7 @@ function assembleDecoder({ length, codeStart, codeEnd }, common, streams) {
       (loop $next
         (if (i32.ge_u (i32.sub (local.get $out) (i32.const ${codeStart})) (i32.const ${codeEnd - codeStart}))
           (then (local.set $role (i32.const ${NOT_CODE}))))
-        (local.set $stream (i32.mul (i32.rem_u (local.get $role) (i32.const ${STREAMS})) (i32.const 4)))
+        (local.set $stream (i32.shl (i32.and (local.get $role) (i32.const ${STREAM_MASK})) (i32.const 2)))
         (local.set $in (i32.load offset=${cursorsAt} (local.get $stream)))
         (local.set $digit (i32.sub (i32.load8_u (local.get $in)) (i32.const ${FIRST_CHAR})))
         (if (i32.lt_u (local.get $digit) (i32.const ${ESCAPES}))
@@ -102,7 +103,7 @@ function assembleDecoder({ length, codeStart, codeEnd }, common, streams) {
         (i32.store offset=${cursorsAt} (local.get $stream) (i32.add (local.get $in) (i32.const 1)))
         (i32.store8 (local.get $out) (local.get $byte))
         (local.set $role (i32.load8_u offset=${rolesAt}
-          (i32.add (i32.mul (local.get $role) (i32.const 256)) (local.get $byte))))
+          (i32.add (i32.shl (local.get $role) (i32.const 8)) (local.get $byte))))
         (local.set $out (i32.add (local.get $out) (i32.const 1)))
         (br_if $next (i32.lt_u (local.get $out) (i32.const ${length}))))))`);
   binaryen.setDebugInfo(false);
@@ -121,7 +122,7 @@ export function pack(bytes, codeStart, codeEnd) {
   let role = OPCODE;
   bytes.forEach((byte, index) => {
     if (index < codeStart || index >= codeEnd) role = NOT_CODE;
-    streams[role % STREAMS] += spellings[byte];
+    streams[role & STREAM_MASK] += spellings[byte];
     role = nextRole[role * 256 + byte];
   });
   const { length } = bytes;

@@ -30,6 +30,8 @@ export function parse(text, limit) {
 export const length = (value) =>
   typeof value === 'string' || Array.isArray(value) ? value.length : 0;
 
+export const byteSize = (text) => new TextEncoder().encode(text).length;
+
 export const contains = (text, part) => typeof text === 'string' && text.includes(part);
 
 export const splice = (list, index, count) => void list.splice(index, count);

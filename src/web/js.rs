@@ -23,6 +23,8 @@ extern "C" {
     fn to_number(value: &JsValue) -> f64;
     fn parse(text: &JsValue, limit: u32) -> JsValue;
     fn length(value: &JsValue) -> u32;
+    #[wasm_bindgen(js_name = byteSize)]
+    fn byte_size(text: &JsValue) -> u32;
     fn contains(text: &JsValue, part: &JsValue) -> bool;
     fn splice(list: &JsValue, index: u32, count: u32);
     #[wasm_bindgen(js_name = toTime)]
@@ -139,9 +141,7 @@ impl Js {
 
     /// The size of a string in UTF-8.
     pub fn byte_size(&self) -> u32 {
-        let parts = Self(array(&[self]).into());
-        let blob = Self::global("Blob").construct(&[&parts]);
-        blob.ok().and_then(|blob| blob.integer("size")).map_or(0, |size| size as u32)
+        byte_size(&self.0)
     }
 
     /// Whether this slot's options have such a callback.
