@@ -1,4 +1,5 @@
 // Serves the demo console on 127.0.0.1, with the reference server behind it.
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -39,6 +40,8 @@ const SECURITY_HEADERS = {
 export async function servePage({ port = 0, preset, pace = 45 } = {}) {
   const files = await bundlePage();
   const reference = await startReferenceServer({ pace, numberEvents: true });
+  // The preset's key runs commands, and any program on this machine can claim to be the page.
+  const ticket = randomUUID();
 
   const server = createServer((request, response) => {
     for (const [name, value] of Object.entries(SECURITY_HEADERS)) response.setHeader(name, value);
@@ -55,7 +58,7 @@ export async function servePage({ port = 0, preset, pace = 45 } = {}) {
     // Browsers name the calling page on every POST.
     if (request.headers.origin !== origin) return void response.writeHead(403).end();
 
-    const answer = answerApi(url, { reference, preset });
+    const answer = answerApi(url, { reference, preset, ticket });
     response.writeHead(answer ? 200 : 404, { 'content-type': 'application/json' });
     response.end(JSON.stringify(answer));
   });
@@ -69,7 +72,7 @@ export async function servePage({ port = 0, preset, pace = 45 } = {}) {
 
   return {
     port: address.port,
-    url: `http://127.0.0.1:${address.port}/`,
+    url: `http://127.0.0.1:${address.port}/${preset ? `#${ticket}` : ''}`,
     reference,
     async close() {
       await reference.close();

@@ -26,9 +26,12 @@ function runServe(t, port) {
   return child;
 }
 
-test('the preset goes to the page’s own origin, and is in none of its files', async () => {
-  const own = await call('POST', '/demo/preset', { origin: new URL(site.url).origin });
-  assert.deepEqual(JSON.parse(own.body), { preset });
+test('the preset goes only to who has the printed address, and is in no file', async () => {
+  const { origin, hash } = new URL(site.url);
+  const ask = async (query) =>
+    JSON.parse((await call('POST', `/demo/preset${query}`, { origin })).body);
+  assert.deepEqual(await ask(`?ticket=${hash.slice(1)}`), { preset });
+  for (const query of ['', '?ticket=', '?ticket=guess']) assert.deepEqual(await ask(query), {});
   for (const path of ['/', '/main.js', '/main.css']) {
     const { status, body } = await call('GET', path);
     assert.equal(status, 200);
