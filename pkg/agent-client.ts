@@ -30,6 +30,7 @@ interface Slot {
   listeners: Set<(snapshot: Snapshot) => void>;
   id: number | undefined;
   serial: number;
+  requests: unknown;
   lateLoop: object | undefined;
 }
 
@@ -55,6 +56,7 @@ export class AgentClient {
       listeners: new Set(),
       id: undefined,
       serial: 0,
+      requests: undefined,
       lateLoop: undefined,
     });
   }
@@ -106,13 +108,13 @@ export class AgentClient {
   events(): AsyncIterableIterator<AgentEvent> {
     const { slot } = this;
     const loop = { unread: undefined, error: undefined };
-    core().events_open(slot, loop);
+    core().events_step(slot, loop, undefined);
     return {
       next: () =>
         new Promise((settle, reject) => {
           const resolve = (value?: AgentEvent): void =>
             settle(value ? { value, done: false } : { value, done: true });
-          core().events_next(slot, loop, { resolve, reject });
+          core().events_step(slot, loop, { resolve, reject });
         }),
       return: async () => {
         core().events_close(slot, loop);

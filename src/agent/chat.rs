@@ -44,25 +44,25 @@ pub struct Chat<J> {
 }
 
 impl<J: Value> Chat<J> {
-    /// `earlier` is the last snapshot of an earlier connection, and `serial` its row counter.
-    pub fn new(link: Connection<J>, earlier: &J, serial: u32, max_items: u32) -> Self {
+    /// `remains` has what `Chat::remains` gave as an earlier connection ended, if there was one.
+    pub fn new(link: Connection<J>, remains: &J, max_items: u32) -> Self {
+        let (earlier, serial) = (remains.get("snapshot"), remains.integer("serial").unwrap_or(0));
         let mut requests = Requests { open: Vec::new(), last_serial: 0 };
-        for (field, key) in
-            [("pendingApproval", "toolCallId"), ("pendingElicitation", "elicitationId")]
-        {
-            if let Some(event) = earlier.get(field).present() {
-                requests.add(event.get(key), event, key == "toolCallId", None);
-            }
+        for event in remains.get("requests").members() {
+            let is_approval = event.field_is("type", "approval-required");
+            let key = event.get(if is_approval { "toolCallId" } else { "elicitationId" });
+            requests.add(key, event, is_approval, None);
         }
+        let has_given_up = earlier.field_is("status", "error");
         Self {
             link,
-            transcript: Transcript::new(&earlier.get("transcript"), serial, max_items),
+            transcript: Transcript::new(&earlier.get("transcript"), serial as u32, max_items),
             requests,
             outbox: Vec::new(),
             events: EventLog::default(),
             effects: VecDeque::new(),
             last_fetch: 0,
-            status: if earlier.field_is("status", "error") {
+            status: if has_given_up {
                 Status::Error
             } else if earlier.field_is("status", "closed") {
                 Status::Closed
@@ -74,14 +74,22 @@ impl<J: Value> Chat<J> {
             was_ready: false,
             in_history: false,
             connecting: Vec::new(),
-            error: None,
-            link_failed: false,
+            error: earlier.get("error").present().filter(|_| has_given_up),
+            link_failed: has_given_up,
             stand_in: None,
             snapshot: None,
             publish_at: None,
             next_publication: 0,
             may_publish: false,
         }
+    }
+
+    /// What a later connection continues from, by name.
+    pub fn remains(&mut self) -> [(&'static str, J); 3] {
+        let requests = J::list();
+        self.requests.open.iter().for_each(|request| requests.push(&request.event));
+        let serial = J::number(self.transcript.serial.into());
+        [("snapshot", self.snapshot()), ("serial", serial), ("requests", requests)]
     }
 
     pub fn now(&self) -> Millis {

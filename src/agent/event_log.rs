@@ -77,17 +77,14 @@ impl<J: Value> EventLog<J> {
         self.readers.iter().position(|reader| reader.key.same(key))
     }
 
-    /// Starts the loop with this key, unless it runs already.
-    pub fn open(&mut self, key: &J) {
-        if self.index(key).is_none() {
+    /// Starts the loop with this key, unless it runs already. A ticket asks for its next event.
+    pub fn open(&mut self, key: &J, ticket: Option<J>) {
+        let index = self.index(key).unwrap_or_else(|| {
             let (position, waiting) = (self.start, Vec::new());
             self.readers.push(Reader { key: key.clone(), position, missed: 0..position, waiting });
-        }
-    }
-
-    pub fn wait(&mut self, key: &J, ticket: J) {
-        self.open(key);
-        if let Some(reader) = self.readers.iter_mut().find(|reader| reader.key.same(key)) {
+            self.readers.len() - 1
+        });
+        if let (Some(reader), Some(ticket)) = (self.readers.get_mut(index), ticket) {
             reader.waiting.push(ticket);
         }
     }

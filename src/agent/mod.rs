@@ -82,6 +82,7 @@ impl<J: Value> Agent<J> {
         chat.connecting.push(ticket);
         if chat.link.is_stopped() {
             chat.link.start();
+            chat.error.take_if(|_| chat.status == Status::Error);
             chat.status = Status::Connecting;
             chat.touch_now();
             self.owes_snapshot = true;

@@ -29,7 +29,8 @@ pub struct Entry<J> {
     pub known_through: u32,
     /// An abort has overtaken it, so a message is stored but starts no run.
     pub aborted: bool,
-    ticket: J,
+    /// Nothing once the promise has been settled ahead of the command's fate.
+    ticket: Option<J>,
 }
 
 impl<J: Value> Chat<J> {
@@ -67,7 +68,7 @@ impl<J: Value> Chat<J> {
             tries: 0,
             known_through,
             aborted: false,
-            ticket,
+            ticket: Some(ticket),
         });
         if let Some(error) = refusal {
             self.fail(self.outbox.len() - 1, &error);
@@ -109,10 +110,17 @@ impl<J: Value> Chat<J> {
     }
 
     pub fn succeed(&mut self, index: usize) -> Option<Command<J>> {
-        let Entry { command, ticket, .. } = self.take(index)?;
+        self.resolve(index);
+        let Entry { command, .. } = self.take(index)?;
         self.transcript.mark(command.id(), Delivery::Delivered);
-        self.effects.push_back(Effect::Settle(ticket, Ok(J::undefined())));
         Some(command)
+    }
+
+    /// Resolves a command's promise. The command stays, so that a failure still shows.
+    pub fn resolve(&mut self, index: usize) {
+        if let Some(ticket) = self.outbox.get_mut(index).and_then(|entry| entry.ticket.take()) {
+            self.effects.push_back(Effect::Settle(ticket, Ok(J::undefined())));
+        }
     }
 
     /// Marks the message, or shows again the request that the command was to answer.
@@ -130,7 +138,9 @@ impl<J: Value> Chat<J> {
         {
             (request.answered, request.approved) = (false, false);
         }
-        self.effects.push_back(Effect::Settle(ticket, Err(error)));
+        if let Some(ticket) = ticket {
+            self.effects.push_back(Effect::Settle(ticket, Err(error)));
+        }
     }
 
     /// Fails everything, as the client ends with `error`.

@@ -72,7 +72,7 @@ impl<J: Value> Connection<J> {
             let (error, is_final) = events::close_error::<J>(code, reason);
             self.key_retried &= !matches!(self.phase, Phase::Open { since, .. } if self.now - since > KEY_ACCEPTED_AFTER);
             let fresh_key = code == events::AUTH_FAILED
-                && self.settings.fresh_keys
+                && (self.settings.fresh_keys || self.has_new_key)
                 && !mem::replace(&mut self.key_retried, true);
             let next = match (fresh_key, is_final) {
                 (true, _) => Next::Retry(0),

@@ -56,15 +56,15 @@ fn create(slot: &Js) -> Result<Rc<Driver>, Error> {
         Box::new(Envelope::new(detach(&config)?.0))
     };
     let max_items = options::number(&options, "maxTranscriptItems", Kind::Positive)?;
-    let serial = slot.integer("serial").unwrap_or(0) as u32;
-    let chat =
-        Chat::new(new_link(settings), &slot.get("snapshot"), serial, max_items.unwrap_or(u32::MAX));
+    let chat = Chat::new(new_link(settings), slot, max_items.unwrap_or(u32::MAX));
     Ok(Driver::create(slot, Machine::Agent(Box::new(Agent::new(chat, protocol))), Some(on_session)))
 }
 
 /// Applies a call to the slot's client, which is made anew after a disconnect.
 pub fn call(slot: &Js, action: &mut dyn FnMut(&mut Agent<Js>)) -> Result<(), Error> {
-    let driver = registry::of_slot(slot).map_or_else(|| create(slot), Ok)?;
+    // A client that was ended from inside `createWebSocket` has not been drained since.
+    let driver = registry::of_slot(slot).inspect(|driver| retire_if_ended(driver));
+    let driver = driver.filter(|driver| !driver.retired.get()).map_or_else(|| create(slot), Ok)?;
     driver.sync_time();
     if let Some(mut agent) = machine(&driver) {
         action(&mut agent);
@@ -78,8 +78,9 @@ pub fn retire_if_ended(driver: &Driver) {
     let ended = machine(driver).filter(|agent| agent.ending().is_some() && !driver.retired.get());
     let Some(mut agent) = ended else { return };
     let slot = driver.slot();
-    slot.put("snapshot", &agent.chat.snapshot());
-    slot.put("serial", &Js::number(agent.chat.transcript.serial.into()));
+    for (name, value) in &agent.chat.remains() {
+        slot.put(name, value);
+    }
     super::events::end_loops(&slot, &mut agent);
     drop(agent);
     driver.retire();

@@ -155,14 +155,17 @@ impl Driver {
         self.sync();
         match source {
             Source::Open => {
-                let key = self.key_on_open(socket);
+                let key = self.latest_key(socket);
                 self.link().handle_open(socket, event, key);
             }
             Source::Error => self.link().handle_error(socket, event),
             Source::Close => {
                 let code = event.integer("code").unwrap_or(1006) as u16;
                 let reason = event.detail("reason");
-                self.link().handle_close(socket, event, code, &reason);
+                let key = self.latest_key(socket);
+                let mut link = self.link();
+                link.has_new_key = !key.same(&link.key);
+                link.handle_close(socket, event, code, &reason);
             }
             _ => {
                 if let Some(signal) = page::signal(&event) {

@@ -10,6 +10,7 @@ use super::{
     registry,
 };
 use crate::{agent::Agent, client::Effect, error::Error, value::Value};
+use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
 /// The next of an ended loop; undefined once it is done.
@@ -31,7 +32,7 @@ pub fn end_loops(slot: &Js, agent: &mut Agent<Js>) {
     // A loop that starts after a failure still gets what led up to it.
     let late = Js::object();
     if error.exists() {
-        chat.events.open(&late);
+        chat.events.open(&late, None);
     }
     slot.put("lateLoop", &late);
     while let Some(unread) = chat.events.end_one(&chat.requests) {
@@ -45,26 +46,44 @@ pub fn end_loops(slot: &Js, agent: &mut Agent<Js>) {
     }
 }
 
-#[wasm_bindgen]
-pub fn events_open(slot: JsValue, reader: JsValue) -> Result<(), Error> {
-    let (slot, reader) = (Js(slot), Js(reader));
-    let late = slot.get("lateLoop");
-    if slot.get("id").exists() || !late.exists() {
-        return call(&slot, &mut |agent| agent.chat.events.open(&reader));
+fn has_ended(slot: &Js) -> bool {
+    !slot.get("id").exists() && slot.get("lateLoop").exists()
+}
+
+/// Starts a loop unless it runs or has ended, and with a ticket asks it for its next event.
+fn step(slot: &Js, reader: &Js, ticket: &Js) -> Result<(), Error> {
+    if !reader.get("unread").exists() {
+        if !has_ended(slot) {
+            return call(slot, &mut |agent| {
+                agent.chat.events.open(reader, ticket.clone().present())
+            });
+        }
+        let late = slot.get("lateLoop");
+        reader.put("unread", &late.get("unread").present().unwrap_or_else(Js::list));
+        reader.put("error", &late.get("error"));
     }
-    reader.put("unread", &late.get("unread").present().unwrap_or_else(Js::list));
-    reader.put("error", &late.get("error"));
+    if ticket.exists() {
+        settle(ticket, next_unread(reader));
+    }
     Ok(())
 }
 
 #[wasm_bindgen]
-pub fn events_next(slot: JsValue, reader: JsValue, ticket: JsValue) -> Result<(), Error> {
-    let (reader, ticket) = (Js(reader), Js(ticket));
-    if reader.get("unread").exists() {
-        settle(&ticket, next_unread(&reader));
-        return Ok(());
+pub fn events_step(slot: JsValue, reader: JsValue, ticket: JsValue) -> Result<(), Error> {
+    let (slot, reader, ticket) = (Js(slot), Js(reader), Js(ticket));
+    if reader.get("unread").exists() || !has_ended(&slot) {
+        return step(&slot, &reader, &ticket);
     }
-    call(&Js(slot), &mut |agent| agent.chat.events.wait(&reader, ticket.clone()))
+    // A loop that starts just ahead of a new `connect()` is meant for that connection.
+    let later = Js(Promise::resolve(&ticket.0).into());
+    drop(later.invoke("then", &[&registry::bound("rejoin", &slot, &reader)]));
+    Ok(())
+}
+
+#[wasm_bindgen]
+pub fn rejoin(slot: JsValue, reader: JsValue, ticket: JsValue) {
+    // Only a client that has to be made can fail, and here there is one or none is made.
+    drop(step(&Js(slot), &Js(reader), &Js(ticket)));
 }
 
 #[wasm_bindgen]

@@ -32,7 +32,7 @@ extern "C" {
     #[wasm_bindgen(js_name = fromTime)]
     fn from_time(time: f64) -> JsValue;
     fn mask(text: &str, secret: &JsValue) -> JsValue;
-    pub fn bind(target: &JsValue, first: &JsValue, second: u32) -> JsValue;
+    pub fn bind(target: &JsValue, first: &JsValue, second: &JsValue) -> JsValue;
     #[wasm_bindgen(js_name = reportUncaught)]
     pub fn report_uncaught(error: &JsValue);
     #[wasm_bindgen(js_name = hasOption)]

@@ -64,15 +64,14 @@ pub fn of_slot(slot: &Js) -> Option<Rc<Driver>> {
     Some(driver)
 }
 
-/// One of the exports below, with its first two arguments bound. A `Closure` would wrap each call
-/// in three more.
-fn bound(export: &'static str, first: &Js, second: u32) -> Js {
-    Js(bind(&Js(wasm_bindgen::exports()).get(export).0, &first.0, second))
+/// An export, with its first two arguments bound. A `Closure` would wrap each call in three more.
+pub fn bound(export: &'static str, first: &Js, second: &Js) -> Js {
+    Js(bind(&Js(wasm_bindgen::exports()).get(export).0, &first.0, &second.0))
 }
 
 /// A function that passes its argument to the driver with this id.
 pub fn handler(id: u32, source: Source, socket: SocketId) -> Js {
-    bound("dispatch", &Js::number(id.into()), socket * 8 + source as u32)
+    bound("dispatch", &Js::number(id.into()), &Js::number((socket * 8 + source as u32).into()))
 }
 
 #[wasm_bindgen]
@@ -84,7 +83,7 @@ pub fn dispatch(id: u32, code: u32, event: JsValue) {
 
 /// A handler for the `close` of a socket that its driver has let go of.
 pub fn close_handler(slot: &Js, only_if_stopped: bool) -> Js {
-    bound("closed", slot, only_if_stopped.into())
+    bound("closed", slot, &Js(only_if_stopped.into()))
 }
 
 #[wasm_bindgen]

@@ -117,7 +117,7 @@ impl Driver {
 
     /// A string key is read again, so `updateOptions` counts until the socket opens. A key that
     /// came with another URL is not for this socket.
-    pub fn key_on_open(&self, id: SocketId) -> Js {
+    pub fn latest_key(&self, id: SocketId) -> Js {
         let options = self.options();
         let (url, key) = (options.get("url"), options.get("sessionApiKey"));
         let latest = (!key.0.is_function()).then(|| options::clean_key(&key));

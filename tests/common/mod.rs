@@ -36,9 +36,7 @@ pub fn new_agent(
     protocol: Box<dyn Protocol<Json>>,
     earlier: Option<&mut Agent<Json>>,
 ) -> Agent<Json> {
-    let (snapshot, serial) = earlier.map_or((Json::undefined(), 0), |agent| {
-        (agent.chat.snapshot(), agent.chat.transcript.serial)
-    });
+    let remains = earlier.map_or(Json::undefined(), |agent| Json::object(&agent.chat.remains()));
     let settings = Settings { quick_retry: true, ..reconnecting() };
-    Agent::new(Chat::new(link(settings), &snapshot, serial, u32::MAX), protocol)
+    Agent::new(Chat::new(link(settings), &remains, u32::MAX), protocol)
 }

@@ -2,7 +2,13 @@ import assert from 'node:assert/strict';
 import { AgentClient } from 'conversation-event-stream';
 import { CONVERSATION, EVENTS_URL, SESSION_URL } from './support/agent-server.mjs';
 import { Chat } from './support/chat.mjs';
-import { ENVELOPE_URL, EnvelopeServer, note, runStarted } from './support/envelope-server.mjs';
+import {
+  ENVELOPE_URL,
+  EnvelopeServer,
+  delta,
+  note,
+  runStarted,
+} from './support/envelope-server.mjs';
 import { assertStreamError, watch } from './support/errors.mjs';
 import { refuseAndWait } from './support/stream.mjs';
 import { KEY, scenario } from './support/world.mjs';
@@ -235,3 +241,32 @@ for (const [options, expected, firstFrame] of PROTOCOLS) {
     assert.deepEqual([world.socket.url, world.socket.sentJson[0].type], [expected, firstFrame]);
   });
 }
+
+scenario('a run that stays silent after a reconnect with no replay yields gap', async (world) => {
+  const server = new EnvelopeServer(world, []);
+  const chat = await Chat.ready(world);
+  server.emit(runStarted, delta('He'));
+  await world.pass(50);
+  server.cut();
+  await world.until(() => chat.types.includes('gap'), 6000);
+  assert.deepEqual(chat.rows, ['assistant[streaming,incomplete] He']);
+});
+
+scenario('disconnect() and connect() inside createWebSocket leave one client', async (world) => {
+  new EnvelopeServer(world);
+  let restarts = 1;
+  const client = new AgentClient({
+    url,
+    createWebSocket(address) {
+      if (restarts-- > 0) {
+        client.disconnect();
+        client.connect();
+      }
+      return world.createSocket(address);
+    },
+  });
+  world.atEnd(() => client.disconnect());
+  client.connect();
+  await world.pass(50);
+  assert.deepEqual([client.getSnapshot().status, world.liveSockets.length], ['ready', 1]);
+});

@@ -214,3 +214,22 @@ scenario('an open approval outlives an overflow of the backlog', async (world) =
     [approval('a')],
   );
 });
+
+const ENDINGS = {
+  'disconnect()': (client) => client.disconnect(),
+  'a wrong key': (_, world) => world.socket.end(4001),
+};
+for (const [name, end] of Object.entries(ENDINGS)) {
+  scenario(`after ${name}, a loop started just before connect() follows it`, async (world) => {
+    const server = new EnvelopeServer(world);
+    const { client } = await Chat.ready(world, { iterate: false });
+    end(client, world);
+    const events = [];
+    const loop = collect(client, events);
+    client.connect();
+    await world.pass(50);
+    server.emit(note('again'));
+    await world.pass(50);
+    assert.deepEqual([loop.state, events.length, events[1]], ['pending', 2, note('again')]);
+  });
+}

@@ -166,9 +166,22 @@ scenario('a corrected key connects after auth_failed', async (world) => {
   const view = await mount(world, { sessionApiKey: 'wrong' });
   world.socket.end(4001);
   await world.pass(50);
+  view.chat.sendUserMessage('meanwhile');
+  await world.pass(50);
   assertStreamError(view.chat.error, 'auth_failed');
   await view.render({ sessionApiKey: 'right' });
-  assert.equal(view.chat.status, 'ready');
+  assert.deepEqual([view.chat.status, view.chat.error], ['ready', null]);
+  assert.deepEqual(view.chat.transcript.map(describeItem), ['user[delivered] meanwhile']);
+});
+
+scenario('a key that comes just before the refusal of the last one is tried', async (world) => {
+  const view = await mount(world);
+  world.socket.accept();
+  await view.render({ sessionApiKey: 'late' });
+  new EnvelopeServer(world);
+  world.socket.end(4001);
+  await world.pass(50);
+  assert.deepEqual([view.chat.status, world.socket.sentJson[0].sessionApiKey], ['ready', 'late']);
 });
 
 const SWITCHES = {

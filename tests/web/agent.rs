@@ -3,7 +3,7 @@
 use crate::fake::{Page, js};
 use conversation_event_stream::web::{
     agent::{agent_command, agent_connect, agent_disconnect, agent_refresh},
-    events::{events_next, events_open},
+    events::events_step,
     js::Js,
 };
 use wasm_bindgen::prelude::*;
@@ -65,9 +65,9 @@ fn a_late_loop_loses_nothing_and_a_bad_frame_is_skipped() {
     page.run("it.sockets[0].say('['.repeat(100000))");
     say(&page, "{ type: 'event', event: { type: 'unheard-of' } }");
     let reader = js("{}").0;
-    events_open(page.slot(), reader.clone()).unwrap();
+    events_step(page.slot(), reader.clone(), JsValue::UNDEFINED).unwrap();
     for _ in 0..4 {
-        events_next(page.slot(), reader.clone(), page.ticket("next")).unwrap();
+        events_step(page.slot(), reader.clone(), page.ticket("next")).unwrap();
     }
     agent_disconnect(page.slot()).unwrap();
     assert_eq!(page.show("it.log.slice(1)"), "next:ready,next:error,next:unheard-of,next:ok");

@@ -113,6 +113,14 @@ impl<J: Value> Transcript<J> {
         }
     }
 
+    /// As `close_drafts`, but a draft that has a key can be continued or finished later.
+    pub fn pause_drafts(&mut self) {
+        self.drafts.retain_mut(|draft| {
+            draft.refresh(&mut self.rows, false);
+            draft.key.exists()
+        });
+    }
+
     pub(super) fn refresh_drafts(&mut self) {
         for draft in self.drafts.iter_mut().filter(|draft| draft.stale) {
             draft.refresh(&mut self.rows, true);

@@ -6,7 +6,7 @@ use crate::{
     agent::{
         chat::Chat,
         command::Command,
-        outbox::Progress,
+        outbox::{Entry, Progress},
         requests::Subject,
         snapshot::{Delivery, RunStatus},
     },
@@ -39,6 +39,14 @@ impl<J: Value> Envelope<J> {
                 chat.set_progress(index, Progress::Sent(chat.now()));
             }
         }
+        // The server may be silent until it has every answer, and a loop may await one at a time.
+        if !self.features.ack && chat.requests.open.iter().any(|request| !request.answered) {
+            for index in 0..chat.outbox.len() {
+                if chat.outbox.get(index).is_some_and(|entry| entry.command.answers().is_some()) {
+                    chat.resolve(index);
+                }
+            }
+        }
         while let Some((index, _)) = self.overdue_at(chat).filter(|(_, at)| *at <= chat.now()) {
             if !self.features.ack && self.overdue.len() < limits::OUTBOX_COMMANDS {
                 self.overdue.extend(chat.outbox.get(index).map(|entry| entry.command.id().clone()));
@@ -66,19 +74,26 @@ impl<J: Value> Envelope<J> {
             chat.transcript.mark(&id, Delivery::Delivered);
             chat.clear_error();
         }
-        while let Some(entry) = chat.outbox.first()
-            && let Progress::Sent(at) = entry.progress
-        {
-            let answers = match &entry.command {
-                Command::Abort { .. } => event.field_is("type", "run-finished"),
-                command => command.answers().is_some_and(|Subject { key, .. }| {
-                    event.field_is("type", "tool-result") && event.get("toolCallId").same(key)
-                }),
+        if chat.outbox.is_empty() {
+            return;
+        }
+        let ends_run = event.field_is("type", "run-finished");
+        let ends_wait = ends_run && !event.field_is("status", "awaiting-input");
+        let result_of =
+            event.field_is("type", "tool-result").then(|| events::result_key(chat, event));
+        let was_quiet = chat.run_status != RunStatus::Running;
+        let has_arrived = |entry: &Entry<J>| {
+            let Progress::Sent(at) = entry.progress else { return false };
+            let is_answered = match entry.command.answers() {
+                Some(Subject { key, .. }) => {
+                    ends_wait || result_of.as_ref().is_some_and(|call| call.same(key))
+                }
+                None => ends_run && entry.command.content().is_none(),
             };
-            let was_quiet = chat.run_status != RunStatus::Running;
-            if !(answers || was_quiet || chat.now() - at >= OUTLIVED) {
-                return;
-            }
+            is_answered || was_quiet || chat.now() - at >= OUTLIVED
+        };
+        // A socket keeps its order, so the commands before one that has arrived have arrived too.
+        for _ in 0..chat.outbox.iter().rposition(has_arrived).map_or(0, |last| last + 1) {
             confirm(chat, 0);
         }
     }

@@ -23,6 +23,7 @@ pub fn apply<J: Value>(chat: &mut Chat<J>, event: J) -> Option<()> {
             transcript.start_draft(&key, &id, 0)
         });
         transcript.append(draft, &text, is_reasoning);
+        carry_on(chat);
     } else if event.field_is("type", "approval-required") {
         let key = open_call(chat, &event, true)?;
         chat.request_input(key, event, true);
@@ -40,7 +41,9 @@ pub fn apply<J: Value>(chat: &mut Chat<J>, event: J) -> Option<()> {
 
 fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> {
     let transcript = &mut chat.transcript;
-    if kind.is("assistant-message") {
+    if kind.is("assistant-message") && !event.get("text").exists() {
+        transcript.close_drafts();
+    } else if kind.is("assistant-message") {
         let (text, key) = (event.text("text")?, event.get("messageId"));
         if !transcript.finish_draft(&key, &text) {
             let id = transcript.next_id();
@@ -60,14 +63,18 @@ fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> 
     } else if kind.is("tool-call") {
         open_call(chat, event, false)?;
     } else if kind.is("tool-result") {
-        let key = event.text("toolCallId")?;
-        if transcript.open_call(&key).is_none() {
-            open_call(chat, event, false);
+        let key = result_key(chat, event);
+        if !key.exists() {
+            return Some(());
+        }
+        if chat.transcript.open_call(&key).is_none() {
+            open_call(chat, event, false)?;
         }
         let outcome =
             Outcome { ok: event.get("ok").as_bool(), result: &event.get("result"), raw: None };
         chat.transcript.finish_call(&key, ToolState::Done, &outcome);
         chat.requests.close(Subject::approval(&key));
+        carry_on(chat);
     } else if kind.is("input-resolved") {
         let key = event.text("toolCallId").or_else(|| event.text("elicitationId"))?;
         let is_approval = event.get("toolCallId").is_string();
@@ -78,8 +85,11 @@ fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> 
             transcript.add(&Item::Status { id: &id, text: &text, raw: None });
         }
     } else if kind.is("run-started") {
-        transcript.close_drafts();
-        if chat.run_status != RunStatus::AwaitingInput {
+        // Some servers announce a run again after each answer.
+        if matches!(chat.run_status, RunStatus::AwaitingInput | RunStatus::Running) {
+            transcript.pause_drafts();
+        } else {
+            transcript.close_drafts();
             transcript.forget_ended_calls();
         }
         chat.run_status = RunStatus::Running;
@@ -87,6 +97,24 @@ fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> 
         finish_run(chat, event);
     }
     Some(())
+}
+
+/// The call that a result is for. One that names none is for the oldest call that can have run.
+pub fn result_key<J: Value>(chat: &Chat<J>, result: &J) -> J {
+    result.get("toolCallId").present().unwrap_or_else(|| {
+        let is_answered =
+            |key: &J| chat.requests.open.iter().any(|open| open.answered && open.key.same(key));
+        let mut calls = chat.transcript.open_calls().map(|row| (row, row.get("toolCallId")));
+        let call = calls.find(|(row, key)| row.field_is("state", "running") || is_answered(key));
+        call.map_or_else(J::undefined, |(_, key)| key)
+    })
+}
+
+/// A run that has all its answers goes on, whether or not the server says so.
+fn carry_on<J: Value>(chat: &mut Chat<J>) {
+    if chat.run_status == RunStatus::AwaitingInput && chat.requests.open.is_empty() {
+        chat.run_status = RunStatus::Running;
+    }
 }
 
 /// `tool-call` and `approval-required` may come in either order, or alone.
@@ -121,18 +149,19 @@ pub fn resolve<J: Value>(chat: &mut Chat<J>, subject: Subject<J>, approved: Opti
     if subject.is_approval {
         chat.transcript.move_calls(Some(subject.key), "awaiting-approval", state);
     }
+    carry_on(chat);
 }
 
 fn finish_run<J: Value>(chat: &mut Chat<J>, event: &J) {
     let transcript = &mut chat.transcript;
-    transcript.close_drafts();
     chat.run_status = match run_status(&event.get("status")) {
         RunStatus::Idle => RunStatus::Completed,
         status => status,
     };
     if chat.run_status == RunStatus::AwaitingInput {
-        return;
+        return transcript.pause_drafts();
     }
+    transcript.close_drafts();
     chat.requests.open.clear();
     transcript.move_calls(None, "awaiting-approval", ToolState::Rejected);
     transcript.move_calls(None, "running", ToolState::Done);

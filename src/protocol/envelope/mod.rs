@@ -18,6 +18,8 @@ use serde::Serialize;
 
 /// A history whose last event has not come by then is shown as it is.
 const HISTORY_STALLED: Millis = 3_000;
+/// Without `resume`, a run that is silent this long after a reconnect may have ended unheard.
+const RUN_UNHEARD: Millis = 5_000;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
@@ -54,6 +56,7 @@ pub struct Envelope<J> {
     /// Without `resume`: the last `seq`, and whether the socket has changed since.
     last_seq: Option<i64>,
     reconnected: bool,
+    gap_at: Option<Millis>,
     /// Without `ack`: messages reported as unconfirmed, which a slow server may yet act on.
     overdue: Vec<J>,
 }
@@ -71,6 +74,7 @@ impl<J: Value> Envelope<J> {
             history_stalls_at: None,
             last_seq: None,
             reconnected: false,
+            gap_at: None,
             overdue: Vec::new(),
         }
     }
@@ -97,6 +101,9 @@ impl<J: Value> Envelope<J> {
 
         let (first, through) = (!chat.was_ready, frame.integer("throughSeq"));
         (self.reconnected, self.replayed_through) = (!first, through);
+        let was_cut_short =
+            !first && !self.features.resume && chat.run_status == RunStatus::Running;
+        self.gap_at = was_cut_short.then(|| chat.now() + RUN_UNHEARD);
         // A log that is shorter than what was read of it is another log.
         let shrank = self.features.resume && through.is_some() && through < self.asked_after;
         if (self.features.resume && first) || shrank {
@@ -138,6 +145,7 @@ impl<J: Value> Envelope<J> {
     /// Without `resume`, `seq` can only reveal a gap.
     fn follow(&mut self, chat: &mut Chat<J>, seq: Option<i64>) {
         let last = std::mem::replace(&mut self.last_seq, seq);
+        self.gap_at = None;
         let continues = seq.is_some() && seq == last.map(|last| last + 1);
         if continues {
             chat.link.progress();
@@ -245,12 +253,17 @@ impl<J: Value> Protocol<J> for Envelope<J> {
         if self.history_stalls_at.take_if(|at| *at <= chat.now()).is_some() {
             chat.end_history();
         }
+        if self.gap_at.take_if(|at| *at <= chat.now()).is_some() {
+            self.reconnected = false;
+            lose_events(chat);
+            chat.touch();
+        }
     }
 
     fn deadline(&self, chat: &Chat<J>) -> Option<Millis> {
         earliest(
             self.overdue_at(chat).map(|(_, at)| at),
-            self.history_stalls_at.filter(|_| self.ready),
+            earliest(self.history_stalls_at, self.gap_at).filter(|_| self.ready),
         )
     }
 }

@@ -65,7 +65,7 @@ const LOOP: Json = Json::Null;
 impl<J: Judge> ChatApp<J> {
     pub fn world_on(server: J::Server) -> World<Self> {
         let mut agent = new_agent(J::protocol(), None);
-        agent.chat.events.wait(&LOOP, LOOP);
+        agent.chat.events.open(&LOOP, Some(LOOP));
         World::new(Self::default(), Driver::new(agent, None), server)
     }
 
@@ -76,7 +76,7 @@ impl<J: Judge> ChatApp<J> {
         }
         if world.driver.client.ending().is_some() {
             world.driver.client = new_agent(J::protocol(), Some(&mut world.driver.client));
-            world.driver.client.chat.events.wait(&LOOP, LOOP);
+            world.driver.client.chat.events.open(&LOOP, Some(LOOP));
             (world.app.judge, world.has_opened) = (J::default(), false);
             world.requests.clear();
         }
@@ -138,7 +138,7 @@ impl<J: Judge> ChatApp<J> {
             Json::object(&[("type", event.get("type")), ("error", event.get("error"))])
         );
         world.app.judge.hear_event(&world.server, event);
-        world.driver.client.chat.events.wait(&LOOP, LOOP);
+        world.driver.client.chat.events.open(&LOOP, Some(LOOP));
         if event.get("type").is("approval-required") {
             world.app.calls.push(event.get("toolCallId"));
             world.script.add(world.net.now + up_to(4_000), Cue::Act);
