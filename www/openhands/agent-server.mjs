@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -95,7 +96,7 @@ class AgentServer {
   async close() {
     await this.stop('SIGKILL');
     process.off('exit', this.#discard);
-    this.#discard();
+    await rm(this.#scratch, { recursive: true, force: true, maxRetries: 10 });
   }
 
   /**

@@ -26,6 +26,8 @@ export function serverEnvironment({ python, scratch, sessionApiKey }) {
     TZ: 'UTC',
     PYTHONUNBUFFERED: '1',
     HOME: folder('home'),
+    // Shells outlive the server by a moment, and would write into the folder as it is deleted.
+    HISTFILE: '/dev/null',
     // At start the server ends the tmux sessions that it takes for stale.
     TMUX_TMPDIR: folder('tmux'),
     EXTENSIONS_PATH: folder('extensions'),

@@ -60,7 +60,8 @@ export async function pack(folder) {
 }
 
 export const scratchFolder = () => mkdtemp(join(tmpdir(), 'consumer-'));
-export const removeFolder = (folder) => rm(folder, { recursive: true, force: true });
+export const removeFolder = (folder) =>
+  rm(folder, { recursive: true, force: true, maxRetries: 10 });
 
 /**
  * @param {string} name A folder of ../consumers.
