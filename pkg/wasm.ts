@@ -1,6 +1,6 @@
 // Compiles the core on first use, once for all entries.
-import * as glue from '#glue';
 import { StreamError } from './error.js';
+import * as glue from './glue.js';
 
 let bytes: (() => Uint8Array<ArrayBuffer>) | undefined;
 let memory: WebAssembly.Memory | undefined;

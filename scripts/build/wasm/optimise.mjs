@@ -13,6 +13,9 @@ export function optimise() {
   binaryen.setLowMemoryUnused(true);
   // Inlining larger functions makes the module shorter, but its gzip 4% longer.
   binaryen.setOneCallerInlineMaxSize(40);
+  // Rebuilding the control flow first, and a second round, save another 1%.
+  module.runPasses(['flatten', 'rereloop']);
+  module.optimize();
   module.optimize();
   writeFileSync(shortNamesFile, JSON.stringify(shortenNames(module)));
   if (!module.validate()) throw new Error('The optimised module is invalid.');
