@@ -11,7 +11,7 @@ import type {
 /**
  * The stable identifier of a `StreamError`.
  */
-export type StreamErrorCode = "auth_failed" | "not_found" | "refused" | "credentials_in_url" | "invalid_url" | "invalid_option" | "invalid_frame" | "no_websocket" | "not_open" | "not_pending" | "handshake_timeout" | "connection_lost" | "retries_exhausted" | "protocol_mismatch" | "unconfirmed" | "too_large" | "queue_full" | "unsupported" | "rest_unreachable" | "wasm_blocked";
+export type StreamErrorCode = "auth_failed" | "not_found" | "refused" | "credentials_in_url" | "invalid_url" | "invalid_option" | "invalid_frame" | "no_websocket" | "not_open" | "not_pending" | "not_started" | "handshake_timeout" | "connection_lost" | "retries_exhausted" | "protocol_mismatch" | "unconfirmed" | "too_large" | "queue_full" | "unsupported" | "rest_unreachable" | "wasm_blocked";
 
 /**
  * The connection's state, as `onStateChange` reports it.

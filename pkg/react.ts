@@ -74,10 +74,12 @@ export function useAgentChat(options: UseAgentChatOptions): AgentChat {
     if (autoConnect) void actions.connect();
   }, [session, autoConnect, actions]);
 
-  // A client that gave up on a wrong key gets another chance with a new one.
+  // A new key is worth trying at once, while the last one has not been accepted.
   const fixedKey = typeof sessionApiKey === 'string' ? sessionApiKey : undefined;
   useEffect(() => {
-    if (autoConnect && session.getSnapshot().error?.code === 'auth_failed') void actions.connect();
+    const { status, error } = session.getSnapshot();
+    if (status === 'connecting' || (autoConnect && error?.code === 'auth_failed'))
+      void actions.connect();
   }, [fixedKey, session, autoConnect, actions]);
 
   const snapshot = useSyncExternalStore(session.subscribe, session.getSnapshot, () => IDLE);

@@ -17,6 +17,7 @@ pub enum Code {
     NoWebsocket,
     NotOpen,
     NotPending,
+    NotStarted,
     HandshakeTimeout,
     ConnectionLost,
     RetriesExhausted,

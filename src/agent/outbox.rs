@@ -1,6 +1,6 @@
 //! Commands whose fate is not known yet, in the order they were given.
 
-use super::{chat::Chat, command::Command, snapshot::Delivery};
+use super::{chat::Chat, command::Command, requests::Subject, snapshot::Delivery};
 use crate::{
     Millis,
     client::Effect,
@@ -75,6 +75,18 @@ impl<J: Value> Chat<J> {
         }
     }
 
+    /// An answer from before the history means the call that `earlier` showed under its id, if any.
+    pub(super) fn bind_early_answers(&mut self, earlier: &J) {
+        for entry in &mut self.outbox {
+            let Some(Subject { key, .. }) = entry.command.answers() else { continue };
+            let shown = earlier.members().rfind(|row| row.get("toolCallId").same(key));
+            let open = self.transcript.open_call(key);
+            let is_reused = shown.zip(open).is_some_and(|(a, b)| !a.get("id").same(&b.get("id")));
+            let newest = if is_reused { 0 } else { self.requests.last_serial };
+            entry.known_through = entry.known_through.min(newest);
+        }
+    }
+
     /// Fails a command that never entered the outbox.
     pub fn refuse(&mut self, ticket: J, error: &Error) {
         let error = self.report(error);
@@ -125,6 +137,15 @@ impl<J: Value> Chat<J> {
 
     /// Marks the message, or shows again the request that the command was to answer.
     pub fn fail(&mut self, index: usize, error: &Error) {
+        // Any other code would invite sending it again.
+        let is_stored =
+            self.outbox.get(index).is_some_and(|entry| entry.progress == Progress::Stored);
+        let message = "The server has it, but the agent was not started. Send a further message";
+        let error = if is_stored {
+            &Error::new(Code::NotStarted, message).about(error.message)
+        } else {
+            error
+        };
         let raised = self.report(error);
         self.fail_with(index, raised, error.code == Code::Unconfirmed);
     }
@@ -146,7 +167,7 @@ impl<J: Value> Chat<J> {
     /// Fails everything, as the client ends with `error`.
     pub(super) fn abandon_outbox(&mut self, error: &J) {
         while let Some(entry) = self.outbox.first() {
-            if entry.tries > 0 && entry.progress != Progress::Stored {
+            if entry.tries > 0 {
                 self.fail(0, &Error::unconfirmed());
             } else {
                 self.fail_with(0, error.clone(), false);

@@ -42,7 +42,7 @@ pub struct Connection<J> {
     pub checks: Checks,
     /// The key of the latest socket, for its first frame and for masking in errors.
     pub key: J,
-    /// The application has given another key since.
+    /// The application has given another key than that of the socket that is closing.
     pub has_new_key: bool,
     pub online: bool,
     pub random: fn() -> u32,

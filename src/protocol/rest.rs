@@ -18,6 +18,8 @@ pub enum Route {
     Respond,
     Interrupt,
     Run,
+    /// The conversation itself.
+    State,
 }
 
 impl Route {
@@ -29,13 +31,18 @@ impl Route {
             Self::Respond => "/events/respond_to_confirmation",
             Self::Interrupt => "/interrupt",
             Self::Run => "/run",
+            Self::State => "",
         }
+    }
+
+    pub fn is_read(self) -> bool {
+        matches!(self, Self::Search | Self::State)
     }
 }
 
 pub struct Request<J> {
     pub route: Route,
-    /// The query of a search, and the body of anything else.
+    /// The query of a read, and the body of anything else.
     pub data: J,
     pub timeout: Millis,
 }

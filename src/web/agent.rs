@@ -86,7 +86,7 @@ pub fn retire_if_ended(driver: &Driver) {
     driver.retire();
     // Writes are left to finish, so that `abort()` may be followed by `disconnect()`.
     for (_, route, controller) in driver.requests.take() {
-        if route == Route::Search {
+        if route.is_read() {
             drop(controller.invoke("abort", &[]));
         }
     }
@@ -170,8 +170,18 @@ pub fn agent_check(options: JsValue) -> Result<(), Error> {
 
 #[wasm_bindgen]
 pub fn agent_connect(slot: JsValue, ticket: JsValue) -> Result<(), Error> {
-    let ticket = Js(ticket);
-    call(&Js(slot), &mut |agent| agent.connect(ticket.clone()))
+    let (slot, ticket) = (Js(slot), Js(ticket));
+    // The Agent Server takes 10 s to refuse a socket that opened before there was a key.
+    let has_new_key = registry::of_slot(&slot).is_some_and(|driver| {
+        let socket = driver.link().open_socket();
+        socket.and_then(|socket| driver.new_key(socket)).is_some()
+    });
+    call(&slot, &mut |agent| {
+        if has_new_key {
+            agent.chat.link.replace();
+        }
+        agent.connect(ticket.clone());
+    })
 }
 
 #[wasm_bindgen]

@@ -155,16 +155,16 @@ impl Driver {
         self.sync();
         match source {
             Source::Open => {
-                let key = self.latest_key(socket);
+                let key = self.key_on_open(socket);
                 self.link().handle_open(socket, event, key);
             }
             Source::Error => self.link().handle_error(socket, event),
             Source::Close => {
                 let code = event.integer("code").unwrap_or(1006) as u16;
                 let reason = event.detail("reason");
-                let key = self.latest_key(socket);
+                let has_new_key = self.new_key(socket).is_some();
                 let mut link = self.link();
-                link.has_new_key = !key.same(&link.key);
+                link.has_new_key = has_new_key;
                 link.handle_close(socket, event, code, &reason);
             }
             _ => {

@@ -53,7 +53,7 @@ pub fn fetch(
 
 fn start(url: &Url, request: &Request<Js>, key: &Js, signal: &Js) -> Result<Js, Error> {
     let (init, headers) = (Js::object(), Js::object());
-    if request.route == Route::Search {
+    if request.route.is_read() {
         url.add_query("options", &request.data)?;
         // On a POST this would only make Chromium repeat the CORS preflight.
         init.put("cache", &Js::string("no-store"));

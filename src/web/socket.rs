@@ -20,7 +20,7 @@ use web_sys::WebSocket;
 pub struct Socket {
     id: SocketId,
     socket: Js,
-    /// The `url` option and the key, as they were on dialling.
+    /// The `url` option as it was on dialling, and the key that goes with it.
     url: Js,
     key: Js,
 }
@@ -115,17 +115,27 @@ impl Driver {
         }
     }
 
-    /// A string key is read again, so `updateOptions` counts until the socket opens. A key that
-    /// came with another URL is not for this socket.
-    pub fn latest_key(&self, id: SocketId) -> Js {
+    /// A key given since the socket took its own. One that came with another URL is not for it.
+    pub fn new_key(&self, id: SocketId) -> Option<Js> {
         let options = self.options();
         let (url, key) = (options.get("url"), options.get("sessionApiKey"));
-        let latest = (!key.0.is_function()).then(|| options::clean_key(&key));
+        let key = (!key.0.is_function()).then(|| options::clean_key(&key))?;
         let sockets = self.sockets.borrow();
-        let Some(socket) = sockets.iter().find(|socket| socket.id == id) else {
+        let socket = sockets.iter().find(|socket| socket.id == id)?;
+        (socket.url.same(&url) && !socket.key.same(&key)).then_some(key)
+    }
+
+    /// A string key is read again, so `updateOptions` counts until the socket opens.
+    pub fn key_on_open(&self, id: SocketId) -> Js {
+        let new_key = self.new_key(id);
+        let mut sockets = self.sockets.borrow_mut();
+        let Some(socket) = sockets.iter_mut().find(|socket| socket.id == id) else {
             return Js::undefined();
         };
-        latest.filter(|_| socket.url.same(&url)).unwrap_or_else(|| socket.key.clone())
+        if let Some(key) = new_key {
+            socket.key = key;
+        }
+        socket.key.clone()
     }
 
     pub fn write(&self, id: SocketId, frame: &Js) {

@@ -261,3 +261,28 @@ scenario('submitElicitation is unsupported', async (world) => {
   await world.pass();
   assertStreamError(fate.error, 'unsupported');
 });
+
+scenario('no approval goes out while the branch cannot be checked', async (world) => {
+  const { server, chat, client } = await asking(world, ['a']);
+  server.rest.fail(/^$/, faults.status(503));
+  const fate = watch(client.approveTool('a'));
+  await world.pass(10_000);
+  assertStreamError(fate.error, 'rest_unreachable');
+  assert.deepEqual([posts(server), chat.snapshot.pendingApproval.toolCallId], [[], 'a']);
+});
+
+for (const isReused of [false, true]) {
+  const outcome = isReused ? 'is not for a later call with its id' : 'holds for the call it saw';
+  scenario(`an approval given after disconnect() ${outcome}`, async (world) => {
+    const { server, client } = await asking(world, ['a']);
+    client.disconnect();
+    if (isReused) server.store(status('running'), observation('a'), ...ask('a'));
+    const fate = watch(client.approveTool('a'));
+    client.connect();
+    await world.pass(1000);
+    assert.deepEqual(
+      [fate.error?.code, posts(server)],
+      isReused ? ['not_pending', []] : [undefined, ['accept']],
+    );
+  });
+}

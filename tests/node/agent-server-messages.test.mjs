@@ -267,3 +267,21 @@ scenario('REST asks a key function for a fresh key', async (world) => {
     ['new', 'new'],
   );
 });
+
+const INTERRUPTIONS = {
+  'disconnect()': [faults.hang, (client) => client.disconnect()],
+  'a refusal': [faults.status(400), () => {}],
+};
+for (const [name, [fault, act]] of Object.entries(INTERRUPTIONS)) {
+  scenario(`a stored message whose run meets ${name} says not to resend it`, async (world) => {
+    const server = new AgentServer(world);
+    const chat = await Chat.ready(world);
+    server.rest.fail(/run$/, fault);
+    const fate = watch(chat.client.sendUserMessage('go'));
+    await world.pass(100);
+    act(chat.client);
+    await world.pass(10_000);
+    assertStreamError(fate.error, 'not_started');
+    assert.deepEqual(chat.rows, ['user[delivered] go']);
+  });
+}

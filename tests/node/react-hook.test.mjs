@@ -174,15 +174,25 @@ scenario('a corrected key connects after auth_failed', async (world) => {
   assert.deepEqual(view.chat.transcript.map(describeItem), ['user[delivered] meanwhile']);
 });
 
-scenario('a key that comes just before the refusal of the last one is tried', async (world) => {
-  const view = await mount(world);
-  world.socket.accept();
-  await view.render({ sessionApiKey: 'late' });
-  new EnvelopeServer(world);
-  world.socket.end(4001);
-  await world.pass(50);
-  assert.deepEqual([view.chat.status, world.socket.sentJson[0].sessionApiKey], ['ready', 'late']);
-});
+for (const isRefusedFirst of [false, true]) {
+  const when = isRefusedFirst ? 'as the first socket is refused' : 'at once';
+  scenario(`a key that comes after the socket has opened is tried ${when}`, async (world) => {
+    const view = await mount(world);
+    const keyless = world.socket;
+    keyless.accept();
+    await view.render({ sessionApiKey: 'late' });
+    world.socket.accept();
+    if (isRefusedFirst) {
+      keyless.end(4001);
+      await world.pass();
+      world.socket.accept();
+    }
+    world.socket.deliver('{"type":"ready"}');
+    await world.pass(50);
+    assert.deepEqual([view.chat.status, world.socket.sentJson[0].sessionApiKey], ['ready', 'late']);
+    assert.equal(world.liveSockets.length, 1);
+  });
+}
 
 const SWITCHES = {
   url: { url: ENVELOPE_URL.replace('s1', 's2') },

@@ -22,19 +22,11 @@ const ONE_CALL = '#run touch a #then #say Over.';
 const BATCH = '#run touch a #run touch b #then #say Over.';
 const TWO_STEPS = '#run touch a #then #run touch b #then #say Over.';
 
-/** A chat whose agent waits for the approval of `first`. */
-async function chatAtApproval(t, script, options) {
-  const conversation = await rig.conversation({ approvals: true });
-  const chat = await rig.chat(t, conversation, options);
-  await chat.call('sendUserMessage', script);
-  return { conversation, chat, first: await untilApproval(chat) };
-}
-
 const toolStates = (seen) => itemsOf(seen, 'tool').map(({ state }) => state);
 
 describe('an approval', { concurrency: 3 }, () => {
   test('runs a batch only once each call is approved', async (t) => {
-    const { conversation, chat, first } = await chatAtApproval(t, BATCH);
+    const { conversation, chat, first } = await rig.chatAtApproval(t, BATCH);
     const waiting = await chat.read();
     assert.equal(waiting.runStatus, 'awaiting-input');
     assert.deepEqual(toolStates(waiting), ['awaiting-approval', 'awaiting-approval']);
@@ -55,7 +47,7 @@ describe('an approval', { concurrency: 3 }, () => {
   });
 
   test('rejects the whole batch with one call, and the agent goes on', async (t) => {
-    const { conversation, chat, first } = await chatAtApproval(t, BATCH);
+    const { conversation, chat, first } = await rig.chatAtApproval(t, BATCH);
     await chat.call('approveTool', first);
     await chat.call('rejectTool', await untilApproval(chat, first), 'Not b.');
     const seen = await untilAnswered(chat, 'Over.');
@@ -67,7 +59,7 @@ describe('an approval', { concurrency: 3 }, () => {
   });
 
   test('given repeatedly, or late, approves nothing else', async (t) => {
-    const { conversation, chat, first } = await chatAtApproval(t, TWO_STEPS);
+    const { conversation, chat, first } = await rig.chatAtApproval(t, TWO_STEPS);
     await Promise.allSettled([1, 2, 3].map(() => chat.call('approveTool', first)));
     const second = await untilApproval(chat, first);
     await chat.call('approveTool', first);
@@ -97,7 +89,9 @@ describe('an approval', { concurrency: 3 }, () => {
 
   test('whose response is lost is not sent again', async (t) => {
     const proxy = await rig.proxy(t);
-    const { conversation, chat, first } = await chatAtApproval(t, TWO_STEPS, { host: proxy.url });
+    const { conversation, chat, first } = await rig.chatAtApproval(t, TWO_STEPS, {
+      host: proxy.url,
+    });
     await chat.page.route(
       '**/respond_to_confirmation',
       async (route) => {
@@ -122,7 +116,9 @@ describe('an approval', { concurrency: 3 }, () => {
     // Browsers send a request again by themselves when a kept-alive connection drops unanswered.
     test(`on a connection that is cut counts once, with the socket ${socket}`, async (t) => {
       const proxy = await rig.proxy(t);
-      const { conversation, chat, first } = await chatAtApproval(t, TWO_STEPS, { host: proxy.url });
+      const { conversation, chat, first } = await rig.chatAtApproval(t, TWO_STEPS, {
+        host: proxy.url,
+      });
 
       const affected = (link) => socket === 'silent' || !agentServerSockets(link);
       proxy.loseAnswersAfter('"accept"', affected);
@@ -146,7 +142,7 @@ describe('an approval', { concurrency: 3 }, () => {
   }
 
   test('is rejected by a typed message, which is then answered', async (t) => {
-    const { conversation, chat } = await chatAtApproval(t, ONE_CALL);
+    const { conversation, chat } = await rig.chatAtApproval(t, ONE_CALL);
     await chat.call('sendUserMessage', 'No, leave it. #say Left alone.');
     const seen = await untilAnswered(chat, 'Left alone.');
     assert.deepEqual(conversation.files(), []);
@@ -160,7 +156,7 @@ describe('an approval', { concurrency: 3 }, () => {
   });
 
   test('is ended by abort, so that the next run cannot pick it up', async (t) => {
-    const { conversation, chat } = await chatAtApproval(t, ONE_CALL);
+    const { conversation, chat } = await rig.chatAtApproval(t, ONE_CALL);
     await chat.call('abort');
     const aborted = await chat.until(({ runStatus }) => runStatus === 'aborted');
     assert.equal(aborted.pendingApproval, null);
@@ -173,7 +169,7 @@ describe('an approval', { concurrency: 3 }, () => {
   });
 
   test('that was answered is not raised after a reload; an open one is', async (t) => {
-    const { conversation, chat, first } = await chatAtApproval(t, TWO_STEPS);
+    const { conversation, chat, first } = await rig.chatAtApproval(t, TWO_STEPS);
     await chat.call('approveTool', first);
     const second = await untilApproval(chat, first);
 
@@ -186,7 +182,7 @@ describe('an approval', { concurrency: 3 }, () => {
   });
 
   test('is no elicitation', async (t) => {
-    const { chat, first } = await chatAtApproval(t, ONE_CALL);
+    const { chat, first } = await rig.chatAtApproval(t, ONE_CALL);
     await assert.rejects(chat.call('submitElicitation', first, {}), { code: 'unsupported' });
     assert.equal((await chat.read()).pendingApproval.toolCallId, first);
   });
@@ -229,7 +225,7 @@ describe('two tabs', { concurrency: 2 }, () => {
 
   test('the one that lags cannot approve the next call by mistake', async (t) => {
     const proxy = await rig.proxy(t);
-    const { conversation, chat, first } = await chatAtApproval(t, TWO_STEPS);
+    const { conversation, chat, first } = await rig.chatAtApproval(t, TWO_STEPS);
     const lagging = await rig.chat(t, conversation, { host: proxy.url });
     await lagging.until(({ pendingApproval, sockets }) => pendingApproval && sockets[0].received);
     proxy.blackHoleExisting(agentServerSockets);

@@ -6,7 +6,7 @@ use crate::{
 };
 use conversation_event_stream::{
     Millis,
-    protocol::rest::{Failure, Request, Route},
+    protocol::rest::{Failure, Request},
 };
 
 pub type LinkId = usize;
@@ -155,7 +155,7 @@ impl Network {
 
     /// The client is being handed a response.
     pub fn note_response(&mut self, call: CallId) {
-        self.read_at = (self.calls[call].request.route == Route::Search).then_some(self.now);
+        self.read_at = self.calls[call].request.route.is_read().then_some(self.now);
     }
 
     pub fn send(&mut self, link: LinkId, text: String) {

@@ -21,8 +21,8 @@ const OTHER_CLIENT_LEAD: Millis = 3_000;
 
 pub struct Log<J> {
     pub run: Run<J>,
-    /// The last event that is no state update, which the next one names as its parent.
-    leaf: J,
+    /// The model's response that the last call was part of.
+    response: J,
     /// The `seq` of each user message at the end of the transcript.
     trailing_messages: Vec<i64>,
     /// Whether the tools are the system prompt's, which knows more than a snapshot.
@@ -31,8 +31,8 @@ pub struct Log<J> {
 
 impl<J: Value> Default for Log<J> {
     fn default() -> Self {
-        let (run, leaf) = (Run::default(), J::undefined());
-        Self { run, leaf, trailing_messages: Vec::new(), has_tools: false }
+        let (run, response) = (Run::default(), J::undefined());
+        Self { run, response, trailing_messages: Vec::new(), has_tools: false }
     }
 }
 
@@ -51,7 +51,7 @@ impl<J: Value> Log<J> {
             chat.emit_unseen(Event::ServerEvent { kind, raw: event });
             return;
         }
-        let parent = std::mem::replace(&mut self.leaf, id.clone());
+        let parent = std::mem::replace(&mut self.run.leaf, id.clone());
         let source = event.get("source");
         let is_message = kind.is("MessageEvent");
         // Whatever is stored under a draft's id ends that draft.
@@ -155,6 +155,12 @@ impl<J: Value> Log<J> {
     }
 
     fn action(&mut self, chat: &mut Chat<J>, id: &J, event: &J) {
+        // The server asks its model only when nothing is pending, so older calls are on another branch.
+        let response = event.get("llm_response_id");
+        if !std::mem::replace(&mut self.response, response).same(&self.response) {
+            self.run.end_calls(chat);
+            chat.transcript.forget_ended_calls();
+        }
         self.assistant(chat, id, text_of(&event.get("thought")), event, event);
         self.run.cleared = false;
         // The event's own id belongs to the thought.

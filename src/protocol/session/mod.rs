@@ -41,7 +41,7 @@ enum Socket {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Rest {
     Unasked,
-    Answered,
+    Answered(View),
     /// It has never worked. Once the socket speaks, the network is not to blame.
     Blocked {
         socket_spoke: bool,
@@ -273,7 +273,10 @@ impl<J: Value> Protocol<J> for Session<J> {
             if self.actions.flight.as_ref().is_some_and(|flight| flight.is_posted_by(id)) {
                 self.read = None;
             }
-            return self.actions.handle_response(chat, &mut self.reader.log.run, id, response);
+            if self.actions.handle_response(chat, &mut self.reader.log.run, id, response) {
+                self.rest = Rest::Answered(View::OnBranch);
+            }
+            return;
         };
         let before = self.reader.cursor();
         let page = response.and_then(|page| {
@@ -292,7 +295,7 @@ impl<J: Value> Protocol<J> for Session<J> {
         chat.link.checks = Checks { after_send: listens, unprompted: listens, probe: false, idle };
 
         let view = match self.rest {
-            Rest::Answered => View::Fresh,
+            Rest::Answered(view) => view,
             Rest::Blocked { socket_spoke: true } => View::SocketOnly,
             _ => View::Stale,
         };
@@ -305,7 +308,7 @@ impl<J: Value> Protocol<J> for Session<J> {
         let written = self.actions.flight.as_ref().and_then(Flight::written);
         chat.link.checks.probe = self.socket == Socket::Live && written.is_none();
         // A view is good for one moment. A blocked REST is asked again for the next command.
-        if view == View::Fresh || chat.outbox.is_empty() {
+        if matches!(self.rest, Rest::Answered(_)) || chat.outbox.is_empty() {
             self.rest = Rest::Unasked;
         }
         if self.actions.is_writing() {

@@ -1,6 +1,6 @@
 //! Reading the log over REST: for a mute socket, for an oversized event, and for a fresh view.
 
-use super::{Rest, Session, Socket, run::Execution};
+use super::{Rest, Session, Socket, actions::View, run::Execution};
 use crate::{
     Millis,
     agent::chat::Chat,
@@ -57,7 +57,7 @@ impl<J: Value> Session<J> {
         if !is_last {
             return;
         }
-        self.rest = Rest::Answered;
+        self.rest = Rest::Answered(View::Fresh);
         if self.oversized == Some(Some(self.reader.cursor())) {
             self.reader.recount();
         }

@@ -33,6 +33,8 @@ pub enum Execution {
 pub struct Run<J> {
     pub status: Execution,
     pub drafts: Drafts<J>,
+    /// The last event that is no state update, which the next one names as its parent.
+    pub leaf: J,
     /// The server's time of the last status update.
     status_time: J,
     /// Counts the status updates.
@@ -61,6 +63,7 @@ impl<J: Value> Default for Run<J> {
         Self {
             status: Execution::Idle,
             drafts: Drafts::default(),
+            leaf: J::undefined(),
             status_time: J::undefined(),
             updates: 0,
             in_run: false,
@@ -119,14 +122,23 @@ impl<J: Value> Run<J> {
         }
     }
 
-    /// A later snapshot knows better than the log where an event is missing, and where the server
-    /// was killed in an approved tool: the log then says `running`, and the call is pending again.
+    /// Marks the calls that got no result. They have not run, unless an event could not be read.
+    pub fn end_calls(&self, chat: &mut Chat<J>) {
+        let state = if self.unsure { ToolState::Done } else { ToolState::Rejected };
+        chat.transcript.move_calls(None, "running", state);
+    }
+
+    /// A later snapshot knows better than the log where an event is missing; where the server was
+    /// killed in an approved tool, which is pending again; and in a fork, which starts idle.
     pub fn mend_status(&mut self, chat: &mut Chat<J>, snapshot: &J, on_connect: bool) {
         let times = snapshot.get("timestamp").as_time().zip(self.status_time.as_time().or(Some(0)));
         let is_later =
             times.is_some_and(|(taken, stored)| taken > stored || stored - taken > CLOCK_FELL);
-        if is_later && (self.unsure || (on_connect && self.status == Execution::Running)) {
-            self.handle_status(chat, snapshot, &snapshot.get("value").get("execution_status"));
+        let status = snapshot.get("value").get("execution_status");
+        let is_outdated = self.status == Execution::Running
+            || (self.status == Execution::Waiting && status.is("idle"));
+        if is_later && (self.unsure || (on_connect && is_outdated)) {
+            self.handle_status(chat, snapshot, &status);
         }
     }
 
@@ -159,6 +171,7 @@ impl<J: Value> Run<J> {
             Execution::Running => {
                 self.unsure = false;
                 chat.transcript.move_calls(None, "awaiting-approval", ToolState::Running);
+                chat.transcript.move_calls(None, "rejected", ToolState::Running);
                 self.stir(chat);
             }
             Execution::Waiting => {
@@ -171,10 +184,11 @@ impl<J: Value> Run<J> {
                 chat.run_status = if goes_on { RunStatus::Running } else { RunStatus::Idle };
             }
             Execution::Finished => {
-                // A call that is still open had its result in an event that could not be read.
-                chat.transcript.move_calls(None, "running", ToolState::Done);
-                chat.transcript.forget_ended_calls();
-                self.unsure = false;
+                // Calls that follow `finish` in a batch stay open: the next run would start with them.
+                self.end_calls(chat);
+                if std::mem::take(&mut self.unsure) {
+                    chat.transcript.forget_ended_calls();
+                }
                 self.finish(chat, RunOutcome::Completed);
             }
             Execution::Paused if self.snapshots_due == 0 => self.conclude(chat),
@@ -215,6 +229,8 @@ impl<J: Value> Run<J> {
         if running || self.status == Execution::Running {
             return;
         }
+        // A fork may have the agent's work in its log, and no status to end that run.
+        self.in_run &= self.updates > 0;
         self.snapshots_due = if on_connect { 0 } else { self.snapshots_due.saturating_sub(1) };
         if self.snapshots_due == 0 {
             self.drafts.void_all(chat);

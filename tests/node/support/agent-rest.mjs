@@ -48,6 +48,8 @@ export class AgentRest {
   async #answer(route, query, body) {
     const { server } = this;
     switch (route) {
+      case '':
+        return Response.json({ leaf_event_id: server.leaf });
       case '/events/search':
         return Response.json(this.#search(query));
       case '/events/count':

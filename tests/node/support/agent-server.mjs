@@ -29,7 +29,7 @@ export class AgentServer extends FakeServer {
   oversized = new Set();
   clockMs = Date.UTC(2030, 0, 1);
   #unanswered = new Set();
-  #lastParent;
+  leaf;
   #snapshots = 0;
   /** While a tool runs, the work that waits for it. */
   #blocked = null;
@@ -64,8 +64,8 @@ export class AgentServer extends FakeServer {
   /** Stores an event without telling the sockets, and returns its position. */
   append(fields) {
     const id = `event-${this.log.length}`;
-    const event = { id, timestamp: this.#timestamp(), parent_id: this.#lastParent, ...fields };
-    if (event.kind !== 'ConversationStateUpdateEvent') this.#lastParent = event.id;
+    const event = { id, timestamp: this.#timestamp(), parent_id: this.leaf, ...fields };
+    if (event.kind !== 'ConversationStateUpdateEvent') this.leaf = event.id;
     if (event.key === 'execution_status') this.status = event.value;
     if (event.kind === 'ActionEvent') this.#unanswered.add(event.tool_call_id);
     else this.#unanswered.delete(event.tool_call_id);
@@ -84,7 +84,7 @@ export class AgentServer extends FakeServer {
       key: 'full_state',
       value: {
         execution_status: this.status,
-        leaf_event_id: this.#lastParent,
+        leaf_event_id: this.leaf,
         agent: { tools: [{ name: 'terminal' }] },
       },
     };

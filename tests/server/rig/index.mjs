@@ -5,6 +5,7 @@ import { startAgentServer } from '../../../www/openhands/agent-server.mjs';
 import { startScriptedModel } from '../../../www/openhands/scripted-model.mjs';
 import { startBrowser } from '../../support/browser.mjs';
 import { startFaultProxy } from '../../support/fault-proxy.mjs';
+import { untilApproval } from './chat-checks.mjs';
 import { Conversation } from './conversation.mjs';
 import { Tab } from './tab.mjs';
 
@@ -76,6 +77,14 @@ export async function startRig({ resolveDir } = {}) {
       const chat = await open('chat', t, conversation, options);
       await chat.call('connect');
       return chat;
+    },
+
+    /** A new conversation and a chat, whose agent waits for the approval of `first`. */
+    async chatAtApproval(t, script, options) {
+      const conversation = await this.conversation({ approvals: true });
+      const chat = await this.chat(t, conversation, options);
+      await chat.call('sendUserMessage', script);
+      return { conversation, chat, first: await untilApproval(chat) };
     },
 
     /** A tab with a stream that the server has greeted. */

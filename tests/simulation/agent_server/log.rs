@@ -114,7 +114,7 @@ impl Log {
     }
 
     /// The last event that is no state update, as JSON.
-    fn leaf(&self) -> String {
+    pub fn leaf(&self) -> String {
         let leaf = self.events.iter().rfind(|event| !event.kind.is_state());
         leaf.map_or("null".into(), |event| format!(r#""{}""#, event.id))
     }

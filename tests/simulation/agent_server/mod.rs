@@ -109,6 +109,10 @@ impl AgentServer {
                 let page = self.search(&request.data);
                 return net.respond(call, Ok(page));
             }
+            Route::State => {
+                let state = Json::object(&[("leaf_event_id", Json::of(&self.log().leaf()))]);
+                return net.respond(call, Ok(state));
+            }
             // REST drops the message's name.
             Route::Send => {
                 Job::Message { kind: user_message(&request.data, None), run: is_set("run"), caller }

@@ -28,6 +28,8 @@ pub enum View {
     Stale,
     /// REST has just confirmed it.
     Fresh,
+    /// REST has confirmed it, and just now that the pending calls are those on screen.
+    OnBranch,
     /// REST has never worked and has just failed again; the socket has spoken since.
     SocketOnly,
 }
@@ -90,7 +92,10 @@ impl<J: Value> Actions<J> {
             (Step::Send, _) if view == View::Fresh || is_first_post => {
                 self.flight = Flight::launch(chat, index, false);
             }
-            (_, View::Stale) => return true,
+            (Step::Accept, View::Fresh) => self.start(chat, run, Write::CheckBranch, index, None),
+            (Step::Send | Step::Reject | Step::Run, View::OnBranch) | (_, View::Stale) => {
+                return true;
+            }
             // A socket message starts a run, so it waits until nothing can be pending.
             (Step::Send, _) if !run.is_at_rest() => {}
             (Step::Send, _) if !has_calls => self.flight = Flight::launch(chat, index, true),

@@ -4,6 +4,7 @@ use super::{Actions, Execution, Run};
 use crate::{
     Millis,
     agent::{chat::Chat, outbox::Progress},
+    error::{Code, Error},
     protocol::rest::{self, Body, Failure, Route, WRITE_TIMEOUT},
     value::Value,
 };
@@ -15,6 +16,8 @@ const START_TIMEOUT: Millis = 2_500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Write {
+    /// Precedes `Accept`. `/navigate` makes other calls pending, and leaves no trace in the log.
+    CheckBranch,
     Accept,
     Reject,
     Run,
@@ -62,13 +65,14 @@ impl<J: Value> Actions<J> {
         reason: Option<&J>,
     ) {
         let (route, body) = match write {
+            Write::CheckBranch => (Route::State, Body::Empty {}),
             Write::Accept => (Route::Respond, Body::Decision { accept: true, reason }),
             Write::Reject => (Route::Respond, Body::Decision { accept: false, reason }),
             Write::Run => (Route::Run, Body::Empty {}),
             Write::Interrupt => (Route::Interrupt, Body::Empty {}),
         };
         let id = chat.outbox.get_mut(index).map_or_else(J::undefined, |entry| {
-            entry.tries += u32::from(entry.command.content().is_none());
+            entry.tries += u32::from(entry.command.content().is_none() && !route.is_read());
             entry.command.id().clone()
         });
         let starts_run = matches!(write, Write::Accept | Write::Run);
@@ -78,22 +82,57 @@ impl<J: Value> Actions<J> {
         chat.link.expect_reply(0);
     }
 
+    /// True where the answer clears the way for an approval.
     pub fn handle_response(
         &mut self,
         chat: &mut Chat<J>,
         run: &mut Run<J>,
         request: u32,
         response: Result<J, Failure>,
-    ) {
+    ) -> bool {
         self.rest_works |= response.is_ok();
-        let Some(mut pending) = self.pending.take_if(|pending| pending.request == Some(request))
-        else {
-            if let Some(flight) = &mut self.flight {
-                flight.handle_response(chat, request, response);
+        match (self.pending.take_if(|pending| pending.request == Some(request)), response) {
+            (Some(pending), response) if pending.write == Write::CheckBranch => {
+                return pending.updates == run.updates
+                    && self.is_on_branch(chat, run, &pending, response);
             }
-            return;
-        };
-        let Err(failure) = response else { return self.handle_written(chat, run, &pending) };
+            (Some(pending), Ok(_)) => self.handle_written(chat, run, &pending),
+            (Some(pending), Err(failure)) => self.handle_failure(chat, run, pending, failure),
+            (None, response) => {
+                if let Some(flight) = &mut self.flight {
+                    flight.handle_response(chat, request, response);
+                }
+            }
+        }
+        false
+    }
+
+    fn is_on_branch(
+        &mut self,
+        chat: &mut Chat<J>,
+        run: &mut Run<J>,
+        pending: &Pending<J>,
+        response: Result<J, Failure>,
+    ) -> bool {
+        match response {
+            Ok(state) if state.text("leaf_event_id").is_some_and(|leaf| !leaf.same(&run.leaf)) => {
+                let message = "The conversation has moved away from that call. Reject it";
+                chat.fail(chat.index_of(&pending.id), &Error::new(Code::NotPending, message));
+            }
+            // Where the conversation is gone, the approval finds that out for itself.
+            Ok(_) | Err(Failure::Status(404, _)) => return true,
+            Err(failure) => self.handle_setback(chat, run, failure),
+        }
+        false
+    }
+
+    fn handle_failure(
+        &mut self,
+        chat: &mut Chat<J>,
+        run: &mut Run<J>,
+        mut pending: Pending<J>,
+        failure: Failure,
+    ) {
         if self.rest_works && !pending.is_answer(chat) {
             self.undo(chat, run, pending.write, failure.is_ambiguous());
             self.handle_setback(chat, run, failure);
@@ -131,6 +170,7 @@ impl<J: Value> Actions<J> {
             }
             Write::Accept => drop(chat.succeed(index)),
             Write::Run => run.wanted = false,
+            Write::CheckBranch => {}
         }
     }
 

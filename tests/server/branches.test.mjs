@@ -1,0 +1,88 @@
+// Where the server's pending calls are not those that its log suggests: branches, forks, `finish`.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import {
+  assertEqualsReplay,
+  itemsOf,
+  lines,
+  runMarks,
+  untilAnswered,
+  untilApproval,
+} from './rig/chat-checks.mjs';
+import { Conversation } from './rig/conversation.mjs';
+import { startRig } from './rig/index.mjs';
+
+const rig = await startRig();
+
+const toolLines = (seen) => lines(seen).filter((line) => line.startsWith('tool'));
+const lastOfKind = async (conversation, wanted) =>
+  (await conversation.log()).findLast(({ kind }) => kind === wanted).id;
+
+async function fork(conversation, options) {
+  const { id, workspace } = await conversation.request('POST', '/fork', options);
+  return new Conversation(rig.server, { id, workspace: workspace.working_dir });
+}
+
+/** A fork may lose the model's key, so its run may end either way. */
+async function runOnce(chat) {
+  await chat.call('sendUserMessage', '#say Over.');
+  return chat.until((seen) => /completed|error/.test(runMarks(seen).at(-1)));
+}
+
+describe('after /navigate', { concurrency: 2 }, () => {
+  test('an approval does not run the rejected call that is pending again', async (t) => {
+    const { conversation, chat, first } = await rig.chatAtApproval(
+      t,
+      '#run touch a #then #run touch b',
+    );
+    const rejected = await lastOfKind(conversation, 'ActionEvent');
+    await chat.call('rejectTool', first);
+    const second = await untilApproval(chat, first);
+    await conversation.request('POST', '/navigate', { event_id: rejected });
+
+    await assert.rejects(chat.call('approveTool', second), { code: 'not_pending' });
+    await chat.call('sendUserMessage', '#say Over.');
+    await untilAnswered(chat, 'Over.');
+    assert.deepEqual(conversation.files(), []);
+  });
+
+  test('an abandoned call is not asked about again', async (t) => {
+    const { conversation, chat, first } = await rig.chatAtApproval(t, '#run touch a');
+    const start = await lastOfKind(conversation, 'SystemPromptEvent');
+    await conversation.request('POST', '/navigate', { event_id: start });
+
+    await chat.call('sendUserMessage', '#run touch b #then #say Over.');
+    await chat.call('approveTool', await untilApproval(chat, first));
+    const seen = await untilAnswered(chat, 'Over.');
+    assert.deepEqual(conversation.files(), ['b']);
+    assert.deepEqual(toolLines(seen), ['tool rejected: touch a', 'tool done: touch b']);
+    await assertEqualsReplay(t, rig, conversation, chat);
+  });
+});
+
+describe('a fork', { concurrency: 2 }, () => {
+  test('that was made at an approval takes a message, and runs nothing for it', async (t) => {
+    const forked = await fork((await rig.chatAtApproval(t, '#run touch a')).conversation, {});
+    const chat = await rig.chat(t, forked);
+    assert.deepEqual(toolLines(await runOnce(chat)), ['tool rejected: touch a']);
+    assert.deepEqual(forked.files(), []);
+  });
+
+  test('whose log has no status announces its first run', async (t) => {
+    const conversation = await rig.conversation();
+    await conversation.turn('#say One.');
+    const from_event_id = await lastOfKind(conversation, 'MessageEvent');
+    const chat = await rig.chat(t, await fork(conversation, { from_event_id }));
+    assert.deepEqual(runMarks(await runOnce(chat)).slice(0, -1), ['started']);
+  });
+});
+
+test('a call that the server skips after finish does not run with the next message', async (t) => {
+  const { conversation, chat, first } = await rig.chatAtApproval(t, '#finish Bye. #run touch a');
+  await chat.call('approveTool', first);
+  assert.equal(itemsOf(await untilAnswered(chat, 'Bye.'), 'tool')[0].state, 'rejected');
+  await chat.call('sendUserMessage', '#say Over.');
+  await untilAnswered(chat, 'Over.');
+  assert.deepEqual(conversation.files(), []);
+  await assertEqualsReplay(t, rig, conversation, chat);
+});
