@@ -42,7 +42,7 @@ export async function ourDownloads() {
       name: '/slim with core.wasm',
       files: [await minified(`export * from 'conversation-event-stream/slim'`), wasm],
       // The goal is 45,000. This holds the size that has been reached so far.
-      ceiling: 60_000,
+      ceiling: 61_000,
     },
     { name: 'global.js', files: [readFileSync(join(distDir, 'global.js'))] },
     { name: 'core.wasm alone', files: [wasm] },

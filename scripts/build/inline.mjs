@@ -1,7 +1,7 @@
 // The wasm as JavaScript text that gzip shrinks better than it does the binary itself.
 // - Opcodes and each kind of operand go to streams of their own, where they repeat far more often.
-// - A byte always has the same spelling: one ASCII character for the commonest, two for the rest.
-//   Base64 spells it differently at each offset, which hides repeats.
+// - Within a stream a byte has one spelling: one ASCII character for the commonest, two for the
+//   rest. Base64 spells it differently at each offset, which hides repeats.
 // The decoder is a few lines of wasm, because a JavaScript loop would run before any JIT helps it.
 import binaryen from 'binaryen';
 import { SECTION, sectionsOf } from './wasm/reader.mjs';
@@ -40,14 +40,14 @@ for (const role of [BRANCH, LOCAL, OFFSET, CONSTANT]) {
   nextRole.fill(role, role * 256 + 128, role * 256 + 256);
 }
 
-/** @param {Uint8Array} bytes */
-function chooseSpellings(bytes) {
+/**
+ * The commonest byte of every stream gets the same character, and so on, which suits gzip's codes.
+ * @param {number[]} bytes
+ */
+function spell(bytes) {
   const counts = new Uint32Array(256);
   for (const byte of bytes) counts[byte]++;
-  const common = [...counts.keys()]
-    .sort((a, b) => counts[b] - counts[a])
-    .slice(0, BLOCK_SIZE)
-    .sort((a, b) => a - b);
+  const common = [...counts.keys()].sort((a, b) => counts[b] - counts[a]).slice(0, BLOCK_SIZE);
 
   /** @param {number} digit */
   const char = (digit) => String.fromCharCode(FIRST_CHAR + digit);
@@ -56,7 +56,7 @@ function chooseSpellings(bytes) {
       ? char(ESCAPES + common.indexOf(byte))
       : char(Math.floor(byte / BLOCK_SIZE)) + char(ESCAPES + (byte % BLOCK_SIZE)),
   );
-  return { common, spellings };
+  return { common, text: bytes.map((byte) => spellings[byte]).join('') };
 }
 
 /** @param {Iterable<number>} bytes */
@@ -65,10 +65,11 @@ const watString = (bytes) =>
 
 /**
  * @param {{ length: number, codeStart: number, codeEnd: number }} original
- * @param {number[]} common The byte that each single character stands for.
- * @param {string[]} streams
+ * @param {ReturnType<typeof spell>[]} streams
  */
-function assembleDecoder({ length, codeStart, codeEnd }, common, streams) {
+function assembleDecoder({ length, codeStart, codeEnd }, streams) {
+  // The byte that each single character stands for, stream by stream.
+  const common = streams.flatMap((stream) => stream.common);
   // The memory holds the output, then these.
   const rolesAt = length;
   const commonAt = rolesAt + nextRole.length;
@@ -79,7 +80,7 @@ function assembleDecoder({ length, codeStart, codeEnd }, common, streams) {
   let end = textAddress;
   streams.forEach((stream, index) => {
     cursors.writeUInt32LE(end, index * 4);
-    end += stream.length;
+    end += stream.text.length;
   });
 
   const module = binaryen.parseText(`(module
@@ -90,8 +91,8 @@ function assembleDecoder({ length, codeStart, codeEnd }, common, streams) {
       (loop $next
         (if (i32.ge_u (i32.sub (local.get $out) (i32.const ${codeStart})) (i32.const ${codeEnd - codeStart}))
           (then (local.set $role (i32.const ${NOT_CODE}))))
-        (local.set $stream (i32.shl (i32.and (local.get $role) (i32.const ${STREAM_MASK})) (i32.const 2)))
-        (local.set $in (i32.load offset=${cursorsAt} (local.get $stream)))
+        (local.set $stream (i32.and (local.get $role) (i32.const ${STREAM_MASK})))
+        (local.set $in (i32.load offset=${cursorsAt} (i32.shl (local.get $stream) (i32.const 2))))
         (local.set $digit (i32.sub (i32.load8_u (local.get $in)) (i32.const ${FIRST_CHAR})))
         (if (i32.lt_u (local.get $digit) (i32.const ${ESCAPES}))
           (then
@@ -99,8 +100,9 @@ function assembleDecoder({ length, codeStart, codeEnd }, common, streams) {
             (local.set $byte (i32.add
               (i32.mul (local.get $digit) (i32.const ${BLOCK_SIZE}))
               (i32.sub (i32.load8_u (local.get $in)) (i32.const ${FIRST_CHAR + ESCAPES})))))
-          (else (local.set $byte (i32.load8_u offset=${commonAt - ESCAPES} (local.get $digit)))))
-        (i32.store offset=${cursorsAt} (local.get $stream) (i32.add (local.get $in) (i32.const 1)))
+          (else (local.set $byte (i32.load8_u offset=${commonAt - ESCAPES}
+            (i32.add (i32.mul (local.get $stream) (i32.const ${BLOCK_SIZE})) (local.get $digit))))))
+        (i32.store offset=${cursorsAt} (i32.shl (local.get $stream) (i32.const 2)) (i32.add (local.get $in) (i32.const 1)))
         (i32.store8 (local.get $out) (local.get $byte))
         (local.set $role (i32.load8_u offset=${rolesAt}
           (i32.add (i32.shl (local.get $role) (i32.const 8)) (local.get $byte))))
@@ -117,17 +119,18 @@ function assembleDecoder({ length, codeStart, codeEnd }, common, streams) {
  * @returns {Packed}
  */
 export function pack(bytes, codeStart, codeEnd) {
-  const { common, spellings } = chooseSpellings(bytes);
-  const streams = Array.from({ length: STREAMS }, () => '');
+  /** @type {number[][]} */
+  const sorted = Array.from({ length: STREAMS }, () => []);
   let role = OPCODE;
   bytes.forEach((byte, index) => {
     if (index < codeStart || index >= codeEnd) role = NOT_CODE;
-    streams[role & STREAM_MASK] += spellings[byte];
+    sorted[role & STREAM_MASK].push(byte);
     role = nextRole[role * 256 + byte];
   });
   const { length } = bytes;
-  const decoder = assembleDecoder({ length, codeStart, codeEnd }, common, streams);
-  return { text: streams.join(''), ...decoder, length };
+  const streams = sorted.map(spell);
+  const decoder = assembleDecoder({ length, codeStart, codeEnd }, streams);
+  return { text: streams.map(({ text }) => text).join(''), ...decoder, length };
 }
 
 /**
