@@ -159,6 +159,12 @@ impl<J: Value> Connection<J> {
                 }
             }
             Some((_, Due::DialStandby)) => self.dial_standby(),
+            Some((_, Due::RenewStandby)) => {
+                if let Some(watch) = self.watch() {
+                    watch.renewals += 1;
+                }
+                self.dial_standby();
+            }
             Some((_, Due::StandbyTimedOut)) => {
                 if self.watch().is_some_and(|watch| watch.standby_timed_out()) {
                     self.declare_dead();

@@ -44,6 +44,7 @@ enum Stage<J> {
 pub enum Due {
     Probe,
     DialStandby,
+    RenewStandby,
     StandbyTimedOut,
     TakeOver,
 }
@@ -56,7 +57,8 @@ pub struct Watch<J> {
     pub replacing: bool,
     /// No verdict before this, since a large send may still be on its way.
     reply_due: Millis,
-    renewals: u32,
+    /// Those that time brought. Page signals replace a standby too, but put no renewal off.
+    pub renewals: u32,
     timed_out: bool,
 }
 
@@ -105,14 +107,6 @@ impl<J> Watch<J> {
     }
 
     pub fn standby_dialed(&mut self, socket: SocketId, now: Millis) {
-        // Page signals replace a standby too, and must not put the next renewal off by hours.
-        self.renewals = match self.stage {
-            Stage::Standby(_, Standby::Mute { since, .. }) if now - since >= RENEW_MUTE_STANDBY => {
-                (self.renewals + 1).min(4)
-            }
-            Stage::Standby(..) => self.renewals,
-            _ => 0,
-        };
         self.stage = Stage::Standby(socket, Standby::Dialing { since: now });
     }
 
@@ -169,7 +163,7 @@ impl<J> Watch<J> {
                 (since + handshake, Due::StandbyTimedOut)
             }
             Stage::Standby(_, Standby::Mute { since, .. }) => {
-                (since + (RENEW_MUTE_STANDBY << (2 * self.renewals)), Due::DialStandby)
+                (since + (RENEW_MUTE_STANDBY << (2 * self.renewals.min(4))), Due::RenewStandby)
             }
             Stage::Standby(_, Standby::Spoke { verdict_at, .. }) => {
                 (self.reply_due.max(*verdict_at), Due::TakeOver)

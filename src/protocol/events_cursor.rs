@@ -60,6 +60,12 @@ impl<J> Pass<J> {
             live: false,
         }
     }
+
+    fn miss(&mut self, parent: Option<J>, replayed: bool) {
+        if let Some(parent) = parent.filter(|_| self.missing.len() < OVERLAP) {
+            self.missing.push((parent, replayed));
+        }
+    }
 }
 
 pub struct EventsCursor<J> {
@@ -166,24 +172,8 @@ impl<J: Value> EventsCursor<J> {
             return self.accept_snapshot(event, now, unheard_for);
         }
         let Some(id) = event.text("id") else { return Novelty::Transient };
-        if let Some(anchor) = &self.pass.skip_through {
-            // A live event descends from the leaf. The replay's last page may be older than it.
-            if let Some(tip) = self.pass.tip.as_mut().filter(|tip| event.get("parent_id").same(tip))
-            {
-                if !event.get("key").exists() {
-                    *tip = id.clone();
-                }
-                return self.remember(&id);
-            }
-            // Any settled event will do, since the server may be unable to read the first.
-            let is_leaf = self.pass.leaf.as_ref().is_some_and(|leaf| id.same(leaf));
-            if is_leaf || id.same(anchor) || self.settled.iter().any(|event| event.id.same(&id)) {
-                self.pass.after_leaf = is_leaf.then_some(0);
-                self.pass.skip_through = None;
-                self.origin = id.clone();
-            }
-            self.pass.replayed_at = now;
-            return Novelty::Old;
+        if self.pass.skip_through.is_some() {
+            return self.skip(event, &id, now);
         }
         let novelty = self.remember(&id);
         if let Some(timestamp) = event.text("timestamp")
@@ -193,6 +183,36 @@ impl<J: Value> EventsCursor<J> {
             self.settle(id, timestamp);
         }
         novelty
+    }
+
+    /// Passes over what precedes the cursor in a replay of the whole log, but not over live events.
+    fn skip(&mut self, event: &J, id: &J, now: Millis) -> Novelty {
+        let pass = &mut self.pass;
+        let time = event.get("timestamp").as_time();
+        // After `/navigate` the leaf may lie before the cursor, and have old children.
+        let is_past_leaf = pass.snapshot_time.is_some() && pass.leaf.is_none();
+        let may_be_live = !is_past_leaf || time >= pass.snapshot_time;
+        // A live event descends from the leaf. The replay's last page may be older than it.
+        if let Some(tip) =
+            pass.tip.as_mut().filter(|tip| may_be_live && event.get("parent_id").same(tip))
+        {
+            if !event.get("key").exists() {
+                *tip = id.clone();
+            }
+            return self.remember(id);
+        }
+        pass.replayed_at = now;
+        let is_leaf = pass.leaf.take_if(|leaf| id.same(leaf)).is_some();
+        // Any settled event will do, since the server may be unable to read the first.
+        let is_settled = pass.skip_through.as_ref().is_some_and(|anchor| id.same(anchor))
+            || self.settled.iter().any(|settled| settled.id.same(id));
+        let is_beyond = (is_leaf || is_past_leaf)
+            && self.settled.iter().any(|settled| time >= settled.timestamp.as_time());
+        if is_settled || is_beyond {
+            (pass.skip_through, pass.after_leaf) = (None, is_leaf.then_some(0));
+            self.origin = id.clone();
+        }
+        if is_beyond && !is_settled { self.remember(id) } else { Novelty::Old }
     }
 
     fn accept_snapshot(&mut self, event: &J, now: Millis, unheard_for: Option<Millis>) -> Novelty {
@@ -229,7 +249,13 @@ impl<J: Value> EventsCursor<J> {
 
     /// Whether an event that arrives while a replay may be running is settled.
     fn place(&mut self, event: &J, id: &J, timestamp: &J, now: Millis) -> bool {
+        let unknown_parent =
+            event.text("parent_id").filter(|parent| !(self.knows(parent) || parent.is("__root__")));
         let Some(snapshot_time) = self.pass.snapshot_time else {
+            // The event is known from now on, and would hide what the replay leaves out before it.
+            if self.pass.asked == OwnReplay::Part && !self.settled.is_empty() {
+                self.pass.miss(unknown_parent, true);
+            }
             // With no replay, whatever precedes the snapshot is in order too.
             return self.pass.asked == OwnReplay::None && !self.wants_socket;
         };
@@ -239,9 +265,7 @@ impl<J: Value> EventsCursor<J> {
         if replayed {
             self.pass.replayed_at = now;
         }
-        if let Some(parent) = event.text("parent_id")
-            && !(self.knows(&parent) || parent.is("__root__"))
-        {
+        if let Some(parent) = unknown_parent {
             let opens_replay = self.pass.asked == OwnReplay::Part && !self.origin.exists();
             let may_be_live = arrived_leaf || is_leaf(&parent);
             if opens_replay && replayed && self.settled.len() <= 1 && !may_be_live {
@@ -249,8 +273,8 @@ impl<J: Value> EventsCursor<J> {
                 self.origin = parent;
             } else if opens_replay && self.settled.is_empty() {
                 replayed = false;
-            } else if self.pass.missing.len() < OVERLAP {
-                self.pass.missing.push((parent, replayed));
+            } else {
+                self.pass.miss(Some(parent), replayed);
             }
         }
         let pass = &mut self.pass;

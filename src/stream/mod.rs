@@ -102,7 +102,9 @@ impl<J: Value> Stream<J> {
 
     pub fn handle_sent(&mut self, data: &J, bytes: u32) {
         // A repeated auth frame is the one thing that the server ignores.
-        if self.on_agent_server && !(bytes < 1024 && data.contains("session_api_key")) {
+        let is_auth = || data.parse().is_some_and(|frame| frame.field_is("type", "auth"));
+        if self.on_agent_server && !(bytes < 1024 && data.contains("session_api_key") && is_auth())
+        {
             self.receipts.expect(data);
             self.link.checks.probe = false;
             self.link.expect_reply(bytes);

@@ -38,18 +38,18 @@ impl<J: Value> Receipts<J> {
             return;
         }
         let mut answered = 0;
-        if text.contains(r#""source":"user""#) {
+        if text.contains(r#""llm_message""#) {
             let frame = text.parse().unwrap_or_else(J::undefined);
             let event = frame.get("event").present().unwrap_or(frame);
             let stored = event.get("llm_message").get("content");
             let is_echoed = |sent: &J| {
                 let content = sent.parse().map_or_else(J::undefined, |sent| sent.get("content"));
-                stored.is_list() && is_same_content(&as_blocks(content), &stored)
+                event.field_is("source", "user")
+                    && stored.is_list()
+                    && is_same_content(&as_blocks(content), &stored)
             };
             answered = self.sent.iter().position(is_echoed).map_or(0, |index| index + 1);
-        } else if text.contains(r#""kind":"ServerErrorEvent""#)
-            || text.contains(r#"{"type":"error""#)
-        {
+        } else if text.contains(r#""ServerErrorEvent""#) || text.contains(r#"{"type":"error""#) {
             answered = usize::from(self.earlier == 0);
             self.earlier = self.earlier.saturating_sub(1);
         }

@@ -159,6 +159,9 @@ impl Url {
         let mode = url.parameter("resend_mode");
         let replay = if mode.is("all") || url.parameter("resend_all").is("true") {
             OwnReplay::All
+        } else if resume == Some(true) && !url.parameter("after_timestamp").exists() {
+            // `since` with no time, as an empty history gives, replays nothing.
+            OwnReplay::None
         } else if mode.exists() || url.parameter("after_seq").exists() {
             OwnReplay::Part
         } else {

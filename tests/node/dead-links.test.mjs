@@ -246,3 +246,22 @@ scenario('an envelope server that announces nothing gets no ping and no standby'
   await world.pass(300_000);
   assert.deepEqual([server.pings, world.sockets.length, chat.errorCodes], [0, 1, []]);
 });
+
+scenario('a message that mentions the auth frame is tracked like any other', async (world) => {
+  const server = new AgentServer(world);
+  const seen = startStream(world, { url: EVENTS_URL });
+  await world.pass();
+  server.blackHole();
+  seen.stream.send(MESSAGE.replace('hello', 'Where is session_api_key set?'));
+  await world.pass(5000);
+  assertStreamError(seen.errors[0], 'unconfirmed');
+});
+
+scenario('an echo counts however its JSON is spaced', async (world) => {
+  const seen = startStream(world, { url: EVENTS_URL });
+  world.socket.accept();
+  seen.stream.send(MESSAGE);
+  world.socket.deliver(`{"source": "user", "llm_message": ${MESSAGE}}`);
+  world.socket.end(1006);
+  assertStreamError(seen.errors[0], 'connection_lost');
+});

@@ -260,3 +260,32 @@ scenario('other URLs are left alone', async (world) => {
   seen.stream.reconnect();
   assert.deepEqual([seen.frames.length, world.socket.url], [2, PLAIN_URL]);
 });
+
+scenario('a move to an earlier branch brings no history from before the stream', async (world) => {
+  const { server, seen } = await listening(world, { url: EVENTS_URL }, 20);
+  server.leaf = server.log[3].id;
+  await outage(world);
+  await world.pass(120_000);
+  await outage(world, () => store(server, 4));
+  await world.pass(20_000);
+  assert.deepEqual(storedIds(seen), idsOf(server.log.slice(20)));
+});
+
+scenario(
+  'with resume, `since` with no time does not keep the cursor from starting',
+  async (world) => {
+    const queryParams = { resend_mode: 'since', after_timestamp: undefined };
+    const { server, seen } = await listening(world, { url: EVENTS_URL, queryParams, resume: true });
+    await outage(world, () => store(server, 4));
+    assert.deepEqual(storedIds(seen), idsOf(server.log));
+  },
+);
+
+scenario('the session socket resumes from a `sync` that no snapshot followed', async (world) => {
+  startStream(world, { url: SESSION_URL });
+  world.socket.accept();
+  world.socket.deliver('{"type":"sync","through_seq":7}');
+  world.socket.end(1006);
+  await world.pass(2000);
+  assert.deepEqual(world.socket.query, { after_seq: '7' });
+});

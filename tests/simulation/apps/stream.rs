@@ -26,6 +26,9 @@ pub struct StreamApp {
     /// Since the last `start()`: the ids that have come, and the first socket with its `onOpen`.
     delivered: HashSet<String>,
     first_open: Option<(LinkId, Millis)>,
+    has_heard: bool,
+    /// The first socket was cut before it said anything, so the cursor is only a time.
+    began_unheard: bool,
     stopped: bool,
     sends: u32,
     /// Since the last `stop()` or `reconnect()`: the texts sent, and how many were called in doubt.
@@ -58,6 +61,7 @@ impl StreamApp {
 
     fn receive(&mut self, frame: &Json) {
         assert!(!self.stopped, "a frame comes after stop()");
+        self.has_heard = true;
         assert!(!frame.get("code").is("JSONDecodeError"), "the answer to a probe shows");
         let event = frame.get("event").present().unwrap_or(frame.clone());
         if event.get("timestamp").exists() && !event.get("key").is("full_state") {
@@ -121,6 +125,7 @@ impl App for StreamApp {
                 assert!(!app.stopped, "onOpen comes after stop()");
                 let socket = world.driver.client.link().open_socket().expect("onOpen has a socket");
                 let link = world.link_of(socket);
+                world.app.began_unheard |= world.app.first_open.is_some() && !world.app.has_heard;
                 world.app.first_open.get_or_insert((link, world.net.now));
             }
             Callback::StateChange => {
@@ -142,7 +147,8 @@ impl App for StreamApp {
         // Nothing names a state update as its parent, so `since` alone can find it.
         let is_beyond_reach = |event: &Event| {
             let by_time = driver.kind == Some(SocketKind::Events);
-            event.unreadable || (by_time && event.backdated && event.kind.is_state())
+            event.unreadable
+                || (by_time && event.backdated && (event.kind.is_state() || app.began_unheard))
         };
         for event in server.log().events.iter().filter(|event| event.made_at > since) {
             let id = &event.id;
