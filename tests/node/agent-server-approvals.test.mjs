@@ -286,3 +286,13 @@ for (const isReused of [false, true]) {
     );
   });
 }
+
+scenario('an approval does not wait for ever for the snapshot that ends a task', async (world) => {
+  const server = new AgentServer(world);
+  const { client } = await Chat.ready(world);
+  for (const event of [status('running'), ...ask('a')]) server.publish(event);
+  await world.pass(20);
+  const fate = watch(client.approveTool('a'));
+  await world.pass(4000);
+  assert.deepEqual([fate.state, server.ran], ['resolved', ['a']]);
+});

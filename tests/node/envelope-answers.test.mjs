@@ -123,3 +123,11 @@ scenario('every open question outlasts disconnect() and connect()', async (world
   const { pendingApproval, pendingElicitation } = chat.snapshot;
   assert.deepEqual([pendingApproval, pendingElicitation], [approval('b'), elicitation('q')]);
 });
+
+scenario(
+  'text with no id does not take the place of a draft from before a pause',
+  async (world) => {
+    const { chat } = await asked(world, [delta('Hi', 'm'), waiting, runStarted, message('Next')]);
+    assert.deepEqual(chat.rows, ['assistant Hi', 'assistant Next']);
+  },
+);

@@ -46,6 +46,35 @@ describe('after /navigate', { concurrency: 2 }, () => {
     assert.deepEqual(conversation.files(), []);
   });
 
+  test('in mid-reply, neither an approval nor a message runs the rejected call', async (t) => {
+    const script = '#run touch a #then #say Next. #wait moved #run touch b';
+    const { conversation, chat, first } = await rig.chatAtApproval(t, script);
+    const rejected = await lastOfKind(conversation, 'ActionEvent');
+    await chat.call('rejectTool', first);
+    await chat.until((seen) => lines(seen).includes('assistant streaming: Next.'));
+    await conversation.request('POST', '/navigate', { event_id: rejected });
+    rig.model.release('moved');
+
+    await assert.rejects(chat.call('approveTool', await untilApproval(chat, first)), {
+      code: 'refused',
+    });
+    await chat.call('sendUserMessage', '#say Over.');
+    await untilAnswered(chat, 'Over.');
+    assert.deepEqual(conversation.files(), []);
+  });
+
+  test('and an abort, a message does not run the rejected call', async (t) => {
+    const { conversation, chat, first } = await rig.chatAtApproval(t, '#run touch a');
+    const rejected = await lastOfKind(conversation, 'ActionEvent');
+    await chat.call('rejectTool', first);
+    await untilAnswered(chat, 'Done.');
+    await conversation.request('POST', '/navigate', { event_id: rejected });
+    await chat.call('abort');
+    await chat.call('sendUserMessage', '#say Over.');
+    await untilAnswered(chat, 'Over.');
+    assert.deepEqual(conversation.files(), []);
+  });
+
   test('an abandoned call is not asked about again', async (t) => {
     const { conversation, chat, first } = await rig.chatAtApproval(t, '#run touch a');
     const start = await lastOfKind(conversation, 'SystemPromptEvent');
@@ -64,6 +93,7 @@ describe('a fork', { concurrency: 2 }, () => {
   test('that was made at an approval takes a message, and runs nothing for it', async (t) => {
     const forked = await fork((await rig.chatAtApproval(t, '#run touch a')).conversation, {});
     const chat = await rig.chat(t, forked);
+    await chat.until((seen) => toolLines(seen)[0] === 'tool rejected: touch a');
     assert.deepEqual(toolLines(await runOnce(chat)), ['tool rejected: touch a']);
     assert.deepEqual(forked.files(), []);
   });
@@ -75,6 +105,22 @@ describe('a fork', { concurrency: 2 }, () => {
     const chat = await rig.chat(t, await fork(conversation, { from_event_id }));
     assert.deepEqual(runMarks(await runOnce(chat)).slice(0, -1), ['started']);
   });
+});
+
+test('the events of hooks, which are siblings, are not taken for another branch', async (t) => {
+  const always = [{ matcher: '*', hooks: [{ type: 'command', command: 'true' }] }];
+  const hooks = { user_prompt_submit: always, pre_tool_use: always, post_tool_use: always };
+  const conversation = await rig.conversation({ approvals: true, hooks });
+  const chat = await rig.chat(t, conversation);
+  await chat.call('sendUserMessage', '#run touch a #then #run touch b #then #say Over.');
+  const first = await untilApproval(chat);
+  await chat.call('approveTool', first);
+  const second = await untilApproval(chat, first);
+  await conversation.post('#say Over.', { run: false });
+  await chat.call('approveTool', second);
+  await untilAnswered(chat, 'Over.');
+  assert.deepEqual(conversation.files(), ['a', 'b']);
+  assert.ok(await lastOfKind(conversation, 'HookExecutionEvent'));
 });
 
 test('a call that the server skips after finish does not run with the next message', async (t) => {

@@ -122,13 +122,14 @@ class AgentServer {
 
   /**
    * A conversation whose agent has a terminal, in a new and empty workspace.
-   * @param {{ llm: object, approvals?: boolean }} options
+   * @param {{ llm: object, approvals?: boolean, hooks?: object }} options
    */
-  async createConversation({ llm, approvals = false }) {
+  async createConversation({ llm, approvals = false, hooks }) {
     const workspace = mkdtempSync(join(this.#scratch, 'workspace-'));
     const created = await this.request('POST', '/api/conversations', {
       workspace: { working_dir: workspace },
       autotitle: false,
+      hook_config: hooks,
       confirmation_policy: { kind: approvals ? 'AlwaysConfirm' : 'NeverConfirm' },
       agent: {
         kind: 'Agent',

@@ -15,6 +15,8 @@ pub struct Draft<J> {
     incomplete: bool,
     /// A delta changes only the fields above. The row is rebuilt once a publication.
     stale: bool,
+    /// It has outlasted a pause of the run, so only its own key continues it.
+    paused: bool,
 }
 
 impl<J: Value> Draft<J> {
@@ -36,10 +38,9 @@ impl<J: Value> Transcript<J> {
     /// The draft with this key, or the latest one where either has no key.
     pub fn draft(&self, key: &J) -> Option<usize> {
         let drafts = self.drafts.iter();
-        drafts
-            .clone()
-            .rposition(|draft| draft.key.same(key))
-            .or_else(|| drafts.clone().rposition(|draft| !key.exists() || !draft.key.exists()))
+        drafts.clone().rposition(|draft| draft.key.same(key)).or_else(|| {
+            drafts.clone().rposition(|draft| !draft.paused && !(key.exists() && draft.key.exists()))
+        })
     }
 
     pub fn start_draft(&mut self, key: &J, id: &J, before: u32) -> usize {
@@ -64,13 +65,14 @@ impl<J: Value> Transcript<J> {
             reasoning: None,
             incomplete: false,
             stale: false,
+            paused: false,
         });
         self.drafts.len() - 1
     }
 
     pub fn append(&mut self, draft: usize, text: &J, is_reasoning: bool) {
         let Some(draft) = self.drafts.get_mut(draft) else { return };
-        draft.stale = true;
+        (draft.stale, draft.paused) = (true, false);
         match (is_reasoning, &mut draft.reasoning) {
             (false, _) => draft.text = draft.text.concat(text),
             (true, Some(reasoning)) => *reasoning = reasoning.concat(text),
@@ -81,7 +83,7 @@ impl<J: Value> Transcript<J> {
     /// Marks the draft with this key, or every draft, as lacking some text.
     pub fn mark_incomplete(&mut self, key: Option<&J>) {
         for draft in &mut self.drafts {
-            if key.is_none_or(|key| draft.key.same(key)) {
+            if !draft.paused && key.is_none_or(|key| draft.key.same(key)) {
                 (draft.incomplete, draft.stale) = (true, true);
             }
         }
@@ -117,6 +119,7 @@ impl<J: Value> Transcript<J> {
     pub fn pause_drafts(&mut self) {
         self.drafts.retain_mut(|draft| {
             draft.refresh(&mut self.rows, false);
+            draft.paused = true;
             draft.key.exists()
         });
     }

@@ -56,7 +56,12 @@ fn apply_other<J: Value>(chat: &mut Chat<J>, kind: &J, event: &J) -> Option<()> 
         let content = as_blocks(event.get("content"));
         content.is_list().then_some(())?;
         let id = event.text("id").unwrap_or_else(|| transcript.next_id());
-        if transcript.is_local(&id) || transcript.rows.find_recent("id", &id).is_none() {
+        let shown = transcript.rows.find_recent("id", &id).unwrap_or_else(J::undefined);
+        if transcript.is_local(&id) || !shown.field_is("delivery", "delivered") {
+            // An earlier connection may have left it as unconfirmed.
+            if shown.exists() {
+                transcript.rows.remove(&shown);
+            }
             transcript.add_user(&id, &content, None);
         }
         chat.succeed(chat.index_of(&id));

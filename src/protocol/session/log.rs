@@ -21,6 +21,8 @@ const OTHER_CLIENT_LEAD: Millis = 3_000;
 
 pub struct Log<J> {
     pub run: Run<J>,
+    /// The last event that is neither a state update nor a hook's, which is its cause's sibling.
+    trunk: J,
     /// The model's response that the last call was part of.
     response: J,
     /// The `seq` of each user message at the end of the transcript.
@@ -32,7 +34,13 @@ pub struct Log<J> {
 impl<J: Value> Default for Log<J> {
     fn default() -> Self {
         let (run, response) = (Run::default(), J::undefined());
-        Self { run, response, trailing_messages: Vec::new(), has_tools: false }
+        Self {
+            run,
+            trunk: J::undefined(),
+            response,
+            trailing_messages: Vec::new(),
+            has_tools: false,
+        }
     }
 }
 
@@ -51,7 +59,7 @@ impl<J: Value> Log<J> {
             chat.emit_unseen(Event::ServerEvent { kind, raw: event });
             return;
         }
-        let parent = std::mem::replace(&mut self.run.leaf, id.clone());
+        self.follow_branch(&id, &kind, &event);
         let source = event.get("source");
         let is_message = kind.is("MessageEvent");
         // Whatever is stored under a draft's id ends that draft.
@@ -59,8 +67,6 @@ impl<J: Value> Log<J> {
             self.run.drafts.void(chat, &id);
         }
         if is_message && source.is("user") {
-            // After `/navigate`, a call that has its result on another branch is pending again.
-            self.run.unsure |= event.text("parent_id").is_some_and(|named| !named.same(&parent));
             self.trailing_messages.push(seq);
             return self.user_message(chat, id, &event);
         }
@@ -86,6 +92,16 @@ impl<J: Value> Log<J> {
             result(chat, &event, ToolState::Done, false, event.get("error"));
         } else {
             self.other(chat, kind, event);
+        }
+    }
+
+    fn follow_branch(&mut self, id: &J, kind: &J, event: &J) {
+        let leaf = std::mem::replace(&mut self.run.leaf, id.clone());
+        let is_known = |parent: J| parent.same(&leaf) || parent.same(&self.trunk);
+        // An event that could not be read explains an unknown parent too.
+        self.run.strayed |= !self.run.unsure && !event.text("parent_id").is_none_or(is_known);
+        if !kind.is("HookExecutionEvent") {
+            self.trunk = id.clone();
         }
     }
 

@@ -268,6 +268,9 @@ impl<J: Value> Protocol<J> for Session<J> {
     }
 
     fn handle_response(&mut self, chat: &mut Chat<J>, id: u32, response: Result<J, Failure>) {
+        if response.is_ok() && matches!(self.rest, Rest::Blocked { .. }) {
+            self.rest = Rest::Unasked;
+        }
         let Some((_, from)) = self.read.take_if(|(request, _)| *request == id) else {
             // A page asked for before the message was stored would not show it.
             if self.actions.flight.as_ref().is_some_and(|flight| flight.is_posted_by(id)) {
@@ -319,13 +322,13 @@ impl<J: Value> Protocol<J> for Session<J> {
         }
     }
 
-    fn deadline(&self, _: &Chat<J>) -> Option<Millis> {
+    fn deadline(&self, chat: &Chat<J>) -> Option<Millis> {
         let is_free = self.read.is_none() && !self.actions.is_writing();
         let poll = match self.socket {
             Socket::Mute { read_at, .. } if is_free => read_at,
             _ => None,
         };
         let acting = self.caught_up && !self.reader.has_hole();
-        earliest(poll, acting.then(|| self.actions.deadline(&self.reader.log.run)).flatten())
+        earliest(poll, acting.then(|| self.actions.deadline(chat, &self.reader.log.run)).flatten())
     }
 }

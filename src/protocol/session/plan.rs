@@ -29,7 +29,7 @@ pub enum Step {
 pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<(Step, usize)> {
     let waiting = run.status == Execution::Waiting;
     let has_calls = chat.transcript.open_calls().len() > 0 && !run.cleared;
-    let may_have_pending = waiting || has_calls || run.unsure;
+    let may_have_pending = waiting || has_calls || run.may_hide_call();
 
     while let Some(index) = chat.find_entry(|entry| entry.progress != Progress::Stored) {
         let entry = chat.outbox.get(index)?;
@@ -59,9 +59,9 @@ pub fn next_step<J: Value>(chat: &mut Chat<J>, run: &Run<J>) -> Option<(Step, us
             return run.is_at_rest().then_some((Step::Reject, index));
         }
         (request.answered, request.approved) = (true, true);
-        if run.unsure {
+        if run.may_hide_call() {
             let message =
-                "A call in this batch could not be read, so it cannot be approved. Reject it";
+                "This batch may hold a call that is not shown, so it cannot be approved. Reject it";
             chat.fail(index, &Error::new(Code::Refused, message));
         } else if chat.requests.open.iter().all(|request| request.approved) {
             return run.is_at_rest().then_some((Step::Accept, index));

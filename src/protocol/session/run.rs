@@ -16,6 +16,9 @@ use crate::{
 /// How long a run that was started may take to show in the log.
 pub const RUN_START: Millis = 10_000;
 
+/// The snapshot that ends the server's task follows its last status by milliseconds.
+const TASK_END: Millis = 3_000;
+
 /// No snapshot is this much older than the replay that it follows, unless the clock stepped back.
 const CLOCK_FELL: Millis = 60_000;
 
@@ -41,15 +44,21 @@ pub struct Run<J> {
     pub updates: u32,
     /// Between `run-started` and the terminal `run-finished`.
     in_run: bool,
+    /// Whether `events()` has had a `run-started`.
+    announced: bool,
     /// Snapshots still to come before the server's task for the run is known to be over. Until
     /// then it may go on whatever the status says, and it ignores an approval.
     snapshots_due: u8,
+    /// When a command stops waiting for them, and has a new socket bring one.
+    pub snapshot_by: Option<Millis>,
     /// Whether the approvals of this wait have been raised.
     raised: bool,
     /// The row of this run's error, and whether the server has given its detail.
     error: Option<(J, bool)>,
-    /// The server may hold a pending call that this client cannot see.
+    /// An event could not be read, and may be a pending call.
     pub unsure: bool,
+    /// `/navigate` has moved to another branch, where a call may lack the result that it got here.
+    pub strayed: bool,
     /// The calls that are still open have outlived a rejection, so they are on another branch.
     pub cleared: bool,
     /// This client has given the agent something to answer, and no run has taken it up.
@@ -67,10 +76,13 @@ impl<J: Value> Default for Run<J> {
             status_time: J::undefined(),
             updates: 0,
             in_run: false,
+            announced: false,
             snapshots_due: 1,
+            snapshot_by: None,
             raised: false,
             error: None,
             unsure: false,
+            strayed: false,
             cleared: false,
             wanted: false,
             expected_until: None,
@@ -84,6 +96,11 @@ impl<J: Value> Run<J> {
         self.snapshots_due == 0 && self.expected_until.is_none()
     }
 
+    /// Whether the server may hold a pending call that this client cannot see.
+    pub fn may_hide_call(&self) -> bool {
+        self.unsure || self.strayed
+    }
+
     pub fn await_snapshot(&mut self) {
         self.snapshots_due = 1;
     }
@@ -95,7 +112,7 @@ impl<J: Value> Run<J> {
             chat.run_status = RunStatus::Running;
             if !std::mem::replace(&mut self.in_run, true) {
                 self.error = None;
-                chat.emit(Event::RunStarted);
+                self.announced |= chat.emit(Event::RunStarted).is_some();
             }
         }
     }
@@ -165,11 +182,13 @@ impl<J: Value> Run<J> {
         self.expected_until = None;
         self.wanted &= status == Execution::Idle;
         self.raised = false;
+        let ends_task = !matches!(status, Execution::Running | Execution::Paused);
+        self.snapshot_by = (ends_task && self.snapshots_due > 0).then(|| chat.now() + TASK_END);
         chat.requests.open.clear();
         chat.touch();
         match status {
             Execution::Running => {
-                self.unsure = false;
+                (self.unsure, self.strayed) = (false, false);
                 chat.transcript.move_calls(None, "awaiting-approval", ToolState::Running);
                 chat.transcript.move_calls(None, "rejected", ToolState::Running);
                 self.stir(chat);
@@ -229,8 +248,14 @@ impl<J: Value> Run<J> {
         if running || self.status == Execution::Running {
             return;
         }
-        // A fork may have the agent's work in its log, and no status to end that run.
-        self.in_run &= self.updates > 0;
+        // A fork may have a run and calls in its log, and no status that ends them.
+        self.in_run &= self.updates > 0 || self.announced;
+        if on_connect && self.status == Execution::Idle {
+            chat.transcript.move_calls(None, "awaiting-approval", ToolState::Rejected);
+            self.end_calls(chat);
+            chat.touch();
+        }
+        self.snapshot_by = None;
         self.snapshots_due = if on_connect { 0 } else { self.snapshots_due.saturating_sub(1) };
         if self.snapshots_due == 0 {
             self.drafts.void_all(chat);

@@ -61,8 +61,8 @@ export async function startRig({ resolveDir } = {}) {
     open,
     stream,
 
-    async conversation({ approvals } = {}) {
-      const created = await server.createConversation({ llm: model.llm, approvals });
+    async conversation(options) {
+      const created = await server.createConversation({ llm: model.llm, ...options });
       return new Conversation(server, created);
     },
 

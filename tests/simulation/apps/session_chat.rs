@@ -48,7 +48,12 @@ fn check_rows(judge: &SessionJudge, server: &AgentServer, rows: &Json) -> Result
     let is_beyond_reach = |event: &Event| event.unreadable || (event.oversized && judge.too_large);
     let log = server.log();
     let is_said = |row: &Json| matches!(row.get("kind").str(), "user" | "assistant" | "tool");
-    let mut rows = rows.members().filter(|row| is_said(row) && row.get("raw").exists()).peekable();
+    // What the server cannot read back comes live or never, so nothing fixes its place.
+    let is_stored = |row: &Json| {
+        let id = row.get("raw").detail("id");
+        log.events.iter().any(|event| event.id == id && !event.unreadable)
+    };
+    let mut rows = rows.members().filter(|row| is_said(row) && is_stored(row)).peekable();
     for event in &log.events {
         let Event { id, kind: kind @ (Kind::User { .. } | Kind::Reply(_) | Kind::Call(_)), .. } =
             event

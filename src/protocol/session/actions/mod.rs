@@ -87,7 +87,7 @@ impl<J: Value> Actions<J> {
         // Storing a message is safe on any view. A repeat waits for one that shows it is missing.
         let is_first_post =
             self.rest_works && chat.outbox.get(index).is_some_and(|entry| entry.tries == 0);
-        let has_calls = run.unsure || chat.transcript.open_calls().len() > 0;
+        let has_calls = run.may_hide_call() || chat.transcript.open_calls().len() > 0;
         match (step, view) {
             (Step::Send, _) if view == View::Fresh || is_first_post => {
                 self.flight = Flight::launch(chat, index, false);
@@ -151,6 +151,9 @@ impl<J: Value> Actions<J> {
         }
         if chat.outbox.is_empty() {
             return;
+        }
+        if run.snapshot_by.take_if(|at| *at <= now).is_some() {
+            chat.link.replace();
         }
         // A message's promise waits for its run to start, so that `disconnect()` can follow it.
         while let Some(index) = chat.find_entry(|entry| entry.progress == Progress::Stored)
@@ -237,8 +240,9 @@ impl<J: Value> Actions<J> {
         self.flight.iter_mut().for_each(Flight::handle_loss);
     }
 
-    pub fn deadline(&self, run: &Run<J>) -> Option<Millis> {
+    pub fn deadline(&self, chat: &Chat<J>, run: &Run<J>) -> Option<Millis> {
         let doubt = self.flight.as_ref().and_then(Flight::deadline);
-        earliest(earliest(doubt, self.paused_until), run.expected_until)
+        let snapshot = run.snapshot_by.filter(|_| !chat.outbox.is_empty());
+        earliest(earliest(doubt, self.paused_until), earliest(run.expected_until, snapshot))
     }
 }

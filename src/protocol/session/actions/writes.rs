@@ -161,7 +161,7 @@ impl<J: Value> Actions<J> {
                 self.interrupted = false;
                 // Otherwise the log shows what became of the calls.
                 if run.updates == pending.updates && run.status != Execution::Waiting {
-                    (run.cleared, run.unsure) = (true, false);
+                    (run.cleared, run.unsure, run.strayed) = (true, false, false);
                 }
                 // Like a message's, its promise waits for the agent to go on.
                 if pending.is_answer(chat) {
