@@ -14,6 +14,7 @@ import { startRig } from './rig/index.mjs';
 
 const rig = await startRig();
 
+const hookOf = (command) => [{ matcher: '*', hooks: [{ type: 'command', command }] }];
 const toolLines = (seen) => lines(seen).filter((line) => line.startsWith('tool'));
 const lastOfKind = async (conversation, wanted) =>
   (await conversation.log()).findLast(({ kind }) => kind === wanted).id;
@@ -75,6 +76,21 @@ describe('after /navigate', { concurrency: 2 }, () => {
     assert.deepEqual(conversation.files(), []);
   });
 
+  test('a message that a hook rewrites does not run the rejected call', async (t) => {
+    const command = `grep -q Over && echo '{"additionalContext":"#say Over."}'; exit 0`;
+    const hooks = { user_prompt_submit: hookOf(command) };
+    const conversation = await rig.conversation({ approvals: true, hooks });
+    const chat = await rig.chat(t, conversation);
+    await chat.call('sendUserMessage', '#run touch a');
+    await chat.call('rejectTool', await untilApproval(chat));
+    await untilAnswered(chat, 'Done.');
+    const rejected = await lastOfKind(conversation, 'ActionEvent');
+    await conversation.request('POST', '/navigate', { event_id: rejected });
+    await chat.call('sendUserMessage', 'Over');
+    await untilAnswered(chat, 'Over.');
+    assert.deepEqual(conversation.files(), []);
+  });
+
   test('an abandoned call is not asked about again', async (t) => {
     const { conversation, chat, first } = await rig.chatAtApproval(t, '#run touch a');
     const start = await lastOfKind(conversation, 'SystemPromptEvent');
@@ -108,7 +124,7 @@ describe('a fork', { concurrency: 2 }, () => {
 });
 
 test('the events of hooks, which are siblings, are not taken for another branch', async (t) => {
-  const always = [{ matcher: '*', hooks: [{ type: 'command', command: 'true' }] }];
+  const always = hookOf('true');
   const hooks = { user_prompt_submit: always, pre_tool_use: always, post_tool_use: always };
   const conversation = await rig.conversation({ approvals: true, hooks });
   const chat = await rig.chat(t, conversation);

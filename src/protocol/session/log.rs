@@ -97,9 +97,16 @@ impl<J: Value> Log<J> {
 
     fn follow_branch(&mut self, id: &J, kind: &J, event: &J) {
         let leaf = std::mem::replace(&mut self.run.leaf, id.clone());
-        let is_known = |parent: J| parent.same(&leaf) || parent.same(&self.trunk);
+        let has_strayed = match event.text("parent_id") {
+            Some(parent) => leaf.exists() && !parent.same(&leaf) && !parent.same(&self.trunk),
+            // The socket leaves out the parent of a message that a hook has rewritten.
+            None => {
+                !leaf.same(&self.trunk)
+                    && !matches!(self.run.status, Execution::Running | Execution::Waiting)
+            }
+        };
         // An event that could not be read explains an unknown parent too.
-        self.run.strayed |= !self.run.unsure && !event.text("parent_id").is_none_or(is_known);
+        self.run.strayed |= has_strayed && !self.run.unsure;
         if !kind.is("HookExecutionEvent") {
             self.trunk = id.clone();
         }
