@@ -206,8 +206,12 @@ impl<J: Value> EventsCursor<J> {
         // Any settled event will do, since the server may be unable to read the first.
         let is_settled = pass.skip_through.as_ref().is_some_and(|anchor| id.same(anchor))
             || self.settled.iter().any(|settled| settled.id.same(id));
-        let is_beyond = (is_leaf || is_past_leaf)
-            && self.settled.iter().any(|settled| time >= settled.timestamp.as_time());
+        // So will a later one that follows the leaf, or is replayed as the child of a settled one.
+        let parent = event.text("parent_id").filter(|_| time < pass.snapshot_time);
+        let is_beyond = self.settled.iter().any(|settled| {
+            let is_child = parent.as_ref().is_some_and(|parent| parent.same(&settled.id));
+            (is_leaf || is_past_leaf || is_child) && time >= settled.timestamp.as_time()
+        });
         if is_settled || is_beyond {
             (pass.skip_through, pass.after_leaf) = (None, is_leaf.then_some(0));
             self.origin = id.clone();

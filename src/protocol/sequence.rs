@@ -61,6 +61,13 @@ impl<T> Sequence<T> {
         self.next = self.next.map(|next| next + 1);
     }
 
+    /// A replay has ended. Steps over a hole that it was asked for and has not passed.
+    pub fn skip_unfilled(&mut self) -> bool {
+        let held = self.early.last().map(|(seq, _)| *seq).filter(|seq| *seq <= self.asked_below);
+        self.next = held.or(self.next);
+        held.is_some()
+    }
+
     pub fn offer(&mut self, seq: i64, item: T) -> Offer<T> {
         if self.rewound {
             return Offer::Known;

@@ -23,7 +23,7 @@ pub struct SessionCursor {
 
 impl SessionCursor {
     pub fn plan<J>(&self) -> Option<Replay<J>> {
-        self.sequence.cursor().or(self.live_after).map(Replay::AfterSeq)
+        self.sequence.cursor().map(Replay::AfterSeq)
     }
 
     pub fn begin(&mut self) {

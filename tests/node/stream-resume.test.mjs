@@ -280,12 +280,3 @@ scenario(
     assert.deepEqual(storedIds(seen), idsOf(server.log));
   },
 );
-
-scenario('the session socket resumes from a `sync` that no snapshot followed', async (world) => {
-  startStream(world, { url: SESSION_URL });
-  world.socket.accept();
-  world.socket.deliver('{"type":"sync","through_seq":7}');
-  world.socket.end(1006);
-  await world.pass(2000);
-  assert.deepEqual(world.socket.query, { after_seq: '7' });
-});

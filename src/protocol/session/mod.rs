@@ -126,6 +126,9 @@ impl<J: Value> Session<J> {
         if let Socket::Replaying { through } = self.socket
             && (certainly || self.reader.cursor() >= through)
         {
+            if certainly {
+                self.reader.end_replay(chat);
+            }
             // An event that the server cannot read may be the last, and may be a pending call.
             self.reader.log.run.unsure |= self.reader.cursor() < through;
             self.socket = Socket::Live;

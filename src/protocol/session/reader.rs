@@ -91,6 +91,17 @@ impl<J: Value> Reader<J> {
             Offer::Known => return,
         }
         chat.link.progress();
+        self.apply_held(chat);
+    }
+
+    pub fn end_replay(&mut self, chat: &mut Chat<J>) {
+        while self.sequence.skip_unfilled() {
+            self.lose_event(chat, GapReason::NotReplayed);
+            self.apply_held(chat);
+        }
+    }
+
+    fn apply_held(&mut self, chat: &mut Chat<J>) {
         while let Some((seq, event)) = self.sequence.pop() {
             self.apply(chat, seq, event);
         }
