@@ -1,5 +1,6 @@
 //! The core's value handle, over the JavaScript heap.
 
+use super::words::with_word;
 use crate::{
     Millis,
     error::Error,
@@ -42,38 +43,11 @@ extern "C" {
     #[wasm_bindgen(js_name = untilAborted)]
     pub fn until_aborted(promise: &JsValue, signal: &JsValue) -> JsValue;
     fn global() -> JsValue;
-    fn intern(word: &str) -> JsValue;
+    pub(super) fn intern(word: &str) -> JsValue;
 }
-
-const WORD_SLOTS: usize = 1024;
 
 thread_local! {
-    /// Field names and other constants, by address, so that each crosses the boundary once.
-    static WORDS: [OnceCell<(&'static str, JsValue)>; WORD_SLOTS] =
-        const { [const { OnceCell::new() }; WORD_SLOTS] };
     static ERROR_CLASS: OnceCell<JsValue> = const { OnceCell::new() };
-}
-
-fn with_word<T>(word: &'static str, use_it: impl FnOnce(&JsValue) -> T) -> T {
-    WORDS.with(|words| use_it(find_word(words, word)))
-}
-
-#[inline(never)]
-fn find_word<'a>(
-    words: &'a [OnceCell<(&'static str, JsValue)>; WORD_SLOTS],
-    word: &'static str,
-) -> &'a JsValue {
-    // The crate has far fewer constants than there are slots, so the search ends.
-    let mut index = word.as_ptr() as usize;
-    loop {
-        if let Some(slot) = words.get(index % WORD_SLOTS) {
-            let (held, value) = slot.get_or_init(|| (word, intern(word)));
-            if std::ptr::eq(*held, word) {
-                return value;
-            }
-        }
-        index += 1;
-    }
 }
 
 /// Supplies `StreamError`. Until then, errors are plain `Error`s with the same fields.
@@ -220,7 +194,7 @@ impl Value for Js {
 
     #[inline(never)]
     fn field_is(&self, key: &'static str, word: &'static str) -> bool {
-        WORDS.with(|words| field_is(&self.0, find_word(words, key), find_word(words, word)))
+        with_word(key, |key| with_word(word, |word| field_is(&self.0, key, word)))
     }
 
     #[inline(never)]

@@ -12,6 +12,7 @@ mod page;
 mod registry;
 mod socket;
 pub mod stream;
+mod words;
 
 use crate::{error::Error, value::Value};
 use wasm_bindgen::JsValue;
