@@ -37,10 +37,9 @@ impl<J: Value> Draft<J> {
 impl<J: Value> Transcript<J> {
     /// The draft with this key, or the latest one where either has no key.
     pub fn draft(&self, key: &J) -> Option<usize> {
-        let drafts = self.drafts.iter();
-        drafts.clone().rposition(|draft| draft.key.same(key)).or_else(|| {
-            drafts.clone().rposition(|draft| !draft.paused && !(key.exists() && draft.key.exists()))
-        })
+        let fits = |draft: &Draft<J>| !draft.paused && (!key.exists() || !draft.key.exists());
+        let named = self.drafts.iter().rposition(|draft| draft.key.same(key));
+        named.or_else(|| self.drafts.iter().rposition(fits))
     }
 
     pub fn start_draft(&mut self, key: &J, id: &J, before: u32) -> usize {
