@@ -163,9 +163,11 @@ impl<J: Value> Chat<J> {
 
     pub fn end_history(&mut self) {
         self.in_history = false;
-        let earlier = self.stand_in.take().unwrap_or_else(J::undefined);
-        self.transcript.keep_undelivered(&earlier);
-        self.bind_early_answers(&earlier);
+        let earlier = self.stand_in.take();
+        if let Some(earlier) = &earlier {
+            self.transcript.keep_undelivered(earlier);
+        }
+        self.bind_early_answers(&earlier.unwrap_or_else(J::undefined));
         for request in &mut self.requests.open {
             if request.logged_at.is_none() {
                 request.logged_at = Some(self.events.push(Event::Whole(request.event.clone())));

@@ -42,8 +42,6 @@ pub struct Connection<J> {
     pub checks: Checks,
     /// The key of the latest socket, for its first frame and for masking in errors.
     pub key: J,
-    /// The application has given another key than that of the socket that is closing.
-    pub has_new_key: bool,
     pub online: bool,
     pub random: fn() -> u32,
     phase: Phase<J>,
@@ -71,7 +69,6 @@ impl<J: Value> Connection<J> {
             settings,
             checks: Checks::default(),
             key: J::undefined(),
-            has_new_key: false,
             online: true,
             random,
             phase: Phase::Stopped,

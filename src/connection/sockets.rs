@@ -65,14 +65,22 @@ impl<J: Value> Connection<J> {
         }
     }
 
-    pub fn handle_close(&mut self, socket: SocketId, event: J, code: u16, reason: &str) {
+    /// `has_new_key`: the application has given another key than this socket's.
+    pub fn handle_close(
+        &mut self,
+        socket: SocketId,
+        event: J,
+        code: u16,
+        reason: &str,
+        has_new_key: bool,
+    ) {
         if self.standby() == Some(socket) {
             self.standby_failed();
         } else if self.socket() == Some(socket) {
             let (error, is_final) = events::close_error::<J>(code, reason);
             self.key_retried &= !matches!(self.phase, Phase::Open { since, .. } if self.now - since > KEY_ACCEPTED_AFTER);
             let fresh_key = code == events::AUTH_FAILED
-                && (self.settings.fresh_keys || self.has_new_key)
+                && (self.settings.fresh_keys || has_new_key)
                 && !mem::replace(&mut self.key_retried, true);
             let next = match (fresh_key, is_final) {
                 (true, _) => Next::Retry(0),

@@ -44,11 +44,11 @@ impl<J: Value> Receipts<J> {
             let stored = event.get("llm_message").get("content");
             let is_echoed = |sent: &J| {
                 let content = sent.parse().map_or_else(J::undefined, |sent| sent.get("content"));
-                event.field_is("source", "user")
-                    && stored.is_list()
-                    && is_same_content(&as_blocks(content), &stored)
+                is_same_content(&as_blocks(content), &stored)
             };
-            answered = self.sent.iter().position(is_echoed).map_or(0, |index| index + 1);
+            if event.field_is("source", "user") && stored.is_list() {
+                answered = self.sent.iter().position(is_echoed).map_or(0, |index| index + 1);
+            }
         } else if text.contains(r#""ServerErrorEvent""#) || text.contains(r#"{"type":"error""#) {
             answered = usize::from(self.earlier == 0);
             self.earlier = self.earlier.saturating_sub(1);

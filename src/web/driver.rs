@@ -163,9 +163,7 @@ impl Driver {
                 let code = event.integer("code").unwrap_or(1006) as u16;
                 let reason = event.detail("reason");
                 let has_new_key = self.new_key(socket).is_some();
-                let mut link = self.link();
-                link.has_new_key = has_new_key;
-                link.handle_close(socket, event, code, &reason);
+                self.link().handle_close(socket, event, code, &reason, has_new_key);
             }
             _ => {
                 if let Some(signal) = page::signal(&event) {

@@ -46,17 +46,19 @@ pub fn end_loops(slot: &Js, agent: &mut Agent<Js>) {
     }
 }
 
-fn has_ended(slot: &Js) -> bool {
-    !slot.get("id").exists() && slot.get("lateLoop").exists()
-}
-
 /// Starts a loop unless it runs or has ended, and with a ticket asks it for its next event.
-fn step(slot: &Js, reader: &Js, ticket: &Js) -> Result<(), Error> {
+fn step(slot: &Js, reader: &Js, ticket: &Js, may_wait: bool) -> Result<(), Error> {
     if !reader.get("unread").exists() {
-        if !has_ended(slot) {
+        if slot.get("id").exists() || !slot.get("lateLoop").exists() {
             return call(slot, &mut |agent| {
                 agent.chat.events.open(reader, ticket.clone().present())
             });
+        }
+        // A loop that starts just ahead of a new `connect()` is meant for that connection.
+        if may_wait {
+            let later = Js(Promise::resolve(&ticket.0).into());
+            drop(later.invoke("then", &[&registry::bound("rejoin", slot, reader)]));
+            return Ok(());
         }
         let late = slot.get("lateLoop");
         reader.put("unread", &late.get("unread").present().unwrap_or_else(Js::list));
@@ -70,20 +72,13 @@ fn step(slot: &Js, reader: &Js, ticket: &Js) -> Result<(), Error> {
 
 #[wasm_bindgen]
 pub fn events_step(slot: JsValue, reader: JsValue, ticket: JsValue) -> Result<(), Error> {
-    let (slot, reader, ticket) = (Js(slot), Js(reader), Js(ticket));
-    if reader.get("unread").exists() || !has_ended(&slot) {
-        return step(&slot, &reader, &ticket);
-    }
-    // A loop that starts just ahead of a new `connect()` is meant for that connection.
-    let later = Js(Promise::resolve(&ticket.0).into());
-    drop(later.invoke("then", &[&registry::bound("rejoin", &slot, &reader)]));
-    Ok(())
+    step(&Js(slot), &Js(reader), &Js(ticket), true)
 }
 
 #[wasm_bindgen]
 pub fn rejoin(slot: JsValue, reader: JsValue, ticket: JsValue) {
     // Only a client that has to be made can fail, and here there is one or none is made.
-    drop(step(&Js(slot), &Js(reader), &Js(ticket)));
+    drop(step(&Js(slot), &Js(reader), &Js(ticket), false));
 }
 
 #[wasm_bindgen]

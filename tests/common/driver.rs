@@ -84,7 +84,7 @@ impl<C: Client<Json>> Driver<C> {
 
     pub fn close(&mut self, socket: SocketId, code: u16, reason: &str) {
         let event = Json::object(&[("reason", Json::quote(reason))]);
-        self.input().link().handle_close(socket, event, code, reason);
+        self.input().link().handle_close(socket, event, code, reason, false);
     }
 
     pub fn signal(&mut self, signal: Signal) {

@@ -33,11 +33,10 @@ pub struct Log<J> {
 
 impl<J: Value> Default for Log<J> {
     fn default() -> Self {
-        let (run, response) = (Run::default(), J::undefined());
         Self {
-            run,
+            run: Run::default(),
             trunk: J::undefined(),
-            response,
+            response: J::undefined(),
             trailing_messages: Vec::new(),
             has_tools: false,
         }
