@@ -30,6 +30,12 @@ async function runOnce(chat) {
   return chat.until((seen) => /completed|error/.test(runMarks(seen).at(-1)));
 }
 
+async function assertMessageRunsNothing(conversation, chat, message = '#say Over.') {
+  await chat.call('sendUserMessage', message);
+  await untilAnswered(chat, 'Over.');
+  assert.deepEqual(conversation.files(), []);
+}
+
 describe('after /navigate', { concurrency: 2 }, () => {
   test('an approval does not run the rejected call that is pending again', async (t) => {
     const { conversation, chat, first } = await rig.chatAtApproval(
@@ -42,9 +48,7 @@ describe('after /navigate', { concurrency: 2 }, () => {
     await conversation.request('POST', '/navigate', { event_id: rejected });
 
     await assert.rejects(chat.call('approveTool', second), { code: 'not_pending' });
-    await chat.call('sendUserMessage', '#say Over.');
-    await untilAnswered(chat, 'Over.');
-    assert.deepEqual(conversation.files(), []);
+    await assertMessageRunsNothing(conversation, chat);
   });
 
   test('in mid-reply, neither an approval nor a message runs the rejected call', async (t) => {
@@ -59,9 +63,7 @@ describe('after /navigate', { concurrency: 2 }, () => {
     await assert.rejects(chat.call('approveTool', await untilApproval(chat, first)), {
       code: 'refused',
     });
-    await chat.call('sendUserMessage', '#say Over.');
-    await untilAnswered(chat, 'Over.');
-    assert.deepEqual(conversation.files(), []);
+    await assertMessageRunsNothing(conversation, chat);
   });
 
   test('and an abort, a message does not run the rejected call', async (t) => {
@@ -71,9 +73,7 @@ describe('after /navigate', { concurrency: 2 }, () => {
     await untilAnswered(chat, 'Done.');
     await conversation.request('POST', '/navigate', { event_id: rejected });
     await chat.call('abort');
-    await chat.call('sendUserMessage', '#say Over.');
-    await untilAnswered(chat, 'Over.');
-    assert.deepEqual(conversation.files(), []);
+    await assertMessageRunsNothing(conversation, chat);
   });
 
   test('a message that a hook rewrites does not run the rejected call', async (t) => {
@@ -86,9 +86,7 @@ describe('after /navigate', { concurrency: 2 }, () => {
     await untilAnswered(chat, 'Done.');
     const rejected = await lastOfKind(conversation, 'ActionEvent');
     await conversation.request('POST', '/navigate', { event_id: rejected });
-    await chat.call('sendUserMessage', 'Over');
-    await untilAnswered(chat, 'Over.');
-    assert.deepEqual(conversation.files(), []);
+    await assertMessageRunsNothing(conversation, chat, 'Over');
   });
 
   test('an abandoned call is not asked about again', async (t) => {
@@ -143,8 +141,6 @@ test('a call that the server skips after finish does not run with the next messa
   const { conversation, chat, first } = await rig.chatAtApproval(t, '#finish Bye. #run touch a');
   await chat.call('approveTool', first);
   assert.equal(itemsOf(await untilAnswered(chat, 'Bye.'), 'tool')[0].state, 'rejected');
-  await chat.call('sendUserMessage', '#say Over.');
-  await untilAnswered(chat, 'Over.');
-  assert.deepEqual(conversation.files(), []);
+  await assertMessageRunsNothing(conversation, chat);
   await assertEqualsReplay(t, rig, conversation, chat);
 });

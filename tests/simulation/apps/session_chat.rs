@@ -50,8 +50,9 @@ fn check_rows(judge: &SessionJudge, server: &AgentServer, rows: &Json) -> Result
     let is_said = |row: &Json| matches!(row.get("kind").str(), "user" | "assistant" | "tool");
     // What the server cannot read back comes live or never, so nothing fixes its place.
     let is_stored = |row: &Json| {
-        let id = row.get("raw").detail("id");
-        log.events.iter().any(|event| event.id == id && !event.unreadable)
+        let raw = row.get("raw");
+        let id = raw.detail("id");
+        raw.exists() && !log.events.iter().any(|event| event.id == id && event.unreadable)
     };
     let mut rows = rows.members().filter(|row| is_said(row) && is_stored(row)).peekable();
     for event in &log.events {
